@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from app.errors import InputError
-from app.progress_bar import progress_bar
+from satura.errors import InputError
+from satura.output.progress_bar import progress_bar
 
 # Satura multiplies many small matrices. On a busy machine, threads for that take six times as long.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -28,33 +28,42 @@ COMMANDS = {
     "beat": ("app.operations.commands:beat", "Run only Celery's timer."),
     "health": ("app.operations.commands:health", "Check that the database and a worker answer."),
     "estimate": (
-        "app.analysis.commands:estimate",
+        "satura.commands.analysis:estimate",
         "Estimate richness, coverage and the lists needed.",
     ),
-    "suggest": ("app.review.commands:suggest", "Suggest codes for uncoded responses."),
-    "curves": ("app.analysis.commands:curves", "Rarefy and extrapolate coverage and diversity."),
-    "richness": ("app.analysis.commands:richness", "Compare concepts' richness at equal coverage."),
-    "norms": ("app.analysis.commands:norms", "Tabulate the property norms."),
-    "similarity": ("app.analysis.commands:similarity", "Measure and cluster concepts' similarity."),
-    "dominance": ("app.analysis.commands:dominance", "Fit dominance against list length."),
-    "agreement": ("app.analysis.commands:agreement", "Compute exact agreement probability."),
+    "suggest": ("satura.commands.suggest:suggest", "Suggest codes for uncoded responses."),
+    "curves": ("satura.commands.analysis:curves", "Rarefy and extrapolate coverage and diversity."),
+    "richness": (
+        "satura.commands.analysis:richness",
+        "Compare concepts' richness at equal coverage.",
+    ),
+    "norms": ("satura.commands.analysis:norms", "Tabulate the property norms."),
+    "similarity": (
+        "satura.commands.analysis:similarity",
+        "Measure and cluster concepts' similarity.",
+    ),
+    "dominance": ("satura.commands.analysis:dominance", "Fit dominance against list length."),
+    "agreement": ("satura.commands.analysis:agreement", "Compute exact agreement probability."),
     "agreement-matrix": (
-        "app.analysis.commands:agreement_matrix",
+        "satura.commands.analysis:agreement_matrix",
         "Compute agreement between every two concepts.",
     ),
-    "compare": ("app.analysis.commands:compare", "Test whether groups or studies differ."),
-    "anova": ("app.analysis.commands:anova", "Analyse agreement by concept type and condition."),
-    "correlate": ("app.analysis.commands:correlate", "Correlate agreement with concept ratings."),
-    "classify": ("app.analysis.commands:classify", "Classify concept types from agreement."),
+    "compare": ("satura.commands.analysis:compare", "Test whether groups or studies differ."),
+    "anova": ("satura.commands.analysis:anova", "Analyse agreement by concept type and condition."),
+    "correlate": (
+        "satura.commands.analysis:correlate",
+        "Correlate agreement with concept ratings.",
+    ),
+    "classify": ("satura.commands.analysis:classify", "Classify concept types from agreement."),
     "import": ("app.exchange.commands:import_file", "Import responses into a study."),
     "prime": ("app.exchange.commands:prime_study", "Prime a study's suggestions from a codebook."),
     "export": ("app.exchange.commands:export", "Write a study's tables, or its workbook."),
     "archive": ("app.exchange.commands:archive", "Write a whole study as one archive."),
     "unarchive": ("app.exchange.commands:unarchive", "Restore an archive as a new study."),
-    "replay": ("app.rehearsal.replay_commands:replay", "Play a recorded study through a server."),
-    "simulate": ("app.rehearsal.commands:simulate", "Try a stopping rule on known populations."),
-    "plan": ("app.rehearsal.commands:plan", "Work out a study's participants, cost and coding."),
-    "report": ("app.analysis.commands:report", "Write every analysis as one HTML page."),
+    "replay": ("app.rehearsal.replay.commands:replay", "Play a recorded study through a server."),
+    "simulate": ("satura.commands.planning:simulate", "Try a stopping rule on known populations."),
+    "plan": ("satura.commands.planning:plan", "Work out a study's participants, cost and coding."),
+    "report": ("satura.commands.analysis:report", "Write every analysis as one HTML page."),
 }
 # These log or ask questions, which a bar would write over.
 _WITHOUT_BAR = {"serve", "web", "worker", "beat", "migrate", "restore", "reset-password"}

@@ -1,5 +1,6 @@
 """Finds the features' modules by their shared file names."""
 
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -7,10 +8,12 @@ from types import ModuleType
 _PACKAGE = Path(__file__).parent
 
 
+@cache
 def feature_modules(kind: str) -> list[ModuleType]:
-    """Every app/<feature>/<kind>.py and app/<feature>/*_<kind>.py, imported."""
-    paths = [*_PACKAGE.glob(f"*/{kind}.py"), *_PACKAGE.glob(f"*/*_{kind}.py")]
-    return [import_module(f"app.{path.parent.name}.{path.stem}") for path in sorted(paths)]
+    """Every <kind>.py and *_<kind>.py in any folder of `app`, imported."""
+    paths = sorted([*_PACKAGE.rglob(f"{kind}.py"), *_PACKAGE.rglob(f"*_{kind}.py")])
+    names = (path.relative_to(_PACKAGE.parent).with_suffix("").parts for path in paths)
+    return [import_module(".".join(name)) for name in names]
 
 
 def bundled(folder: str) -> Path:

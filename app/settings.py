@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from app.errors import InputError
+from satura.errors import InputError
 
 IN_PROCESS_BROKER = "memory://localhost"
 

@@ -8,9 +8,6 @@ from pathlib import Path
 import click
 import numpy as np
 
-from app.analysis.catalogue import analyse
-from app.exchange.dataset import Dataset, Response
-from app.exchange.reading.responses import read_dataset
 from benchmarks import meter
 from benchmarks.coded_studies import print_table
 from benchmarks.stopping_populations import FITTED, populations, shared_file
@@ -18,6 +15,9 @@ from estimators.agreement import between, profile
 from estimators.bootstrap import curve_bands, diversity_at_coverage
 from estimators.incidence import Incidence
 from estimators.permutation import permutation_test
+from satura.analysis.catalogue import analyse
+from satura.dataset import Dataset, Response
+from satura.reading.responses import read_dataset
 
 # Published seconds on a 2-core machine.
 INEXT = 165

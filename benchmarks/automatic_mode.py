@@ -7,19 +7,18 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import db
-from app.exchange.reading.concepts import ConceptEntry
+from app.db.columns import now
+from app.db.transactions import db
 from app.operations.migrations import migrate
 from app.operations.services import connect
-from app.review.deciding import decide
-from app.review.fitting import refit
-from app.review.machine import code_by_machine
-from app.review.messages import Ruling
+from app.review.automatic.modes import change_mode
+from app.review.automatic.new_phrases import code_by_machine
+from app.review.decisions.deciding import decide
+from app.review.decisions.phrases import phrases_for
 from app.review.models import Method, codes, decision_parts, decisions
-from app.review.modes import change_mode
-from app.review.phrases import phrases_for
 from app.review.settings import settings_of
+from app.review.suggestions.fitting import refit
+from app.review.workbench.request_bodies import Ruling
 from app.settings import Settings
 from app.studies.models import CodingMode, Study, concepts, samples
 from app.studies.services import create_study
@@ -27,6 +26,7 @@ from app.survey.models import Listing, ListingState, Participant, responses
 from benchmarks.coded_studies import load
 from benchmarks.load_report import print_table
 from benchmarks.load_studies import new_account
+from satura.reading.concepts import ConceptEntry
 
 
 def store(session, study, rows):

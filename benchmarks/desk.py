@@ -13,11 +13,11 @@ from sqlmodel import select
 import app.cli  # noqa: F401  It tunes the interpreter, as for a real server.
 from app.accounts.access import SignedIn
 from app.accounts.models import Account
-from app.database import db
+from app.db.transactions import db
 from app.jobs.models import Job, JobStatus
 from app.jobs.runner import run_queued_jobs
 from app.operations.services import connect
-from app.web import create_app
+from app.web.factory import create_app
 from benchmarks.load_servers import new_settings
 from benchmarks.two_sizes import STUDY_ID, study_folder
 

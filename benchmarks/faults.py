@@ -9,9 +9,9 @@ from random import Random
 
 from celery import Celery
 
-from app.database import db
+from app.db.transactions import db
+from app.jobs.queue import SWEEP_TASK
 from app.monitor.recompute import assess_stale, store
-from app.queue import SWEEP_TASK
 from app.studies.samples import RECOMPUTE_TASK
 from benchmarks.faults_crowd import Crowd
 from benchmarks.load_deployments import deployed

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 import sqlalchemy as sa
 
-from app.database import db
+from app.db.transactions import db
 from app.review.models import actions, decision_parts, decisions
 from app.studies.models import samples
 from app.survey.models import ListingState, listings, participants, responses

@@ -17,11 +17,11 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from app.tables import Table, csv_file
 from benchmarks import meter
 from benchmarks.load import running_study
 from benchmarks.load_clients import Browser, Participant, sign_in, timed
 from benchmarks.load_report import milliseconds, percentile, print_table
+from satura.output.tables import Table, csv_file
 
 LISTS_PER_CONCEPT, CONCEPTS_PER_PARTICIPANT, LIST_LENGTH = 100, 10, 8
 CODES, CODES_PER_CONCEPT, WORDINGS = 3000, 150, 6

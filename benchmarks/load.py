@@ -10,7 +10,7 @@ from random import Random
 
 import sqlalchemy as sa
 
-from app.database import db
+from app.db.transactions import db
 from app.monitor.recompute import recompute
 from app.operations.backups import back_up, restore
 from app.operations.migrations import migrate

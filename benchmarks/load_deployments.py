@@ -4,7 +4,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from app.database import db
+from app.db.transactions import db
 from app.operations.migrations import migrate
 from app.operations.services import connect
 from app.settings import IN_PROCESS_BROKER, Settings

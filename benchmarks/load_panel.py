@@ -11,7 +11,7 @@ from random import Random
 
 import sqlalchemy as sa
 
-from app.database import db
+from app.db.transactions import db
 from app.studies.models import samples
 from app.survey.models import listings
 from benchmarks.load_clients import Browser, Coder, Failure, Participant, sign_in, timed

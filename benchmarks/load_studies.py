@@ -9,18 +9,18 @@ import sqlalchemy as sa
 from werkzeug.security import generate_password_hash
 
 from app.accounts.models import Account, Membership, Role
-from app.columns import now
-from app.database import db, in_batches
-from app.exchange.reading.concepts import ConceptEntry
+from app.db.columns import now
+from app.db.transactions import db, in_batches
 from app.monitor.recompute import recompute
-from app.review.log import NewDecision, Part, codes_for, record
-from app.review.models import Action, Outcome, fitted_rankers
-from app.review.phrases import phrases_for
+from app.review.decisions.log import NewDecision, Part, codes_for, record
+from app.review.decisions.phrases import phrases_for
+from app.review.models import Action, DecisionOutcome, fitted_rankers
 from app.studies.models import Status, Study, concepts, samples
 from app.studies.samples import mark_study_stale, recount
 from app.studies.services import create_study
 from app.survey.models import ListingState, Progress, listings, participants, responses
 from coding.ranker import built_in
+from satura.reading.concepts import ConceptEntry
 
 PASSWORD = "a password for benchmarks"
 LIST_LENGTH = 7
@@ -128,7 +128,7 @@ def _add_sittings(session, study, sitting, people, rng):
 def _decide(session, study, texts_by_id):
     codes = codes_for(session, study.id, map(code_of, texts_by_id.values()))
     decisions = [
-        NewDecision(phrase_id, Outcome.CODED, [Part(codes[code_of(text)].id)])
+        NewDecision(phrase_id, DecisionOutcome.CODED, [Part(codes[code_of(text)].id)])
         for phrase_id, text in texts_by_id.items()
     ]
     record(session, Action(study_id=study.id, kind="decide"), decisions)

@@ -6,17 +6,17 @@ import re
 
 import sqlalchemy as sa
 
-from app.analysis.catalogue import ANALYSES
-from app.database import db
+from app.db.transactions import db
 from app.exchange.exports.catalogue import EXPORTS
 from app.exchange.models import imports
-from app.exchange.reading.concepts import ConceptEntry
 from app.review.models import Method, decisions
 from app.studies.models import Study
 from app.studies.services import create_study
 from benchmarks.desk import at_a_desk
 from benchmarks.load_report import milliseconds, print_table, seconds
 from benchmarks.two_sizes import STUDY_ID, size_in_words, size_options
+from satura.analysis.catalogue import ANALYSES
+from satura.reading.concepts import ConceptEntry
 
 SLOWEST = 12
 

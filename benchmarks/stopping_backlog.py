@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from app.exchange.reading.responses import read_dataset
 from benchmarks.coded_studies import load, print_table
 from benchmarks.stopping_populations import shared_file
 from coding.normalise import fold
@@ -15,6 +14,7 @@ from estimators.counts import count, tally
 from estimators.coverage import coverage
 from estimators.projection import Pending, project
 from estimators.stopping import Rule
+from satura.reading.responses import read_dataset
 
 
 def check_projection():
@@ -72,7 +72,7 @@ def _readings(suggester, concept, lists):
 
 
 def replay_with_lagging_coder():
-    from app.rehearsal.replay import replay
+    from app.rehearsal.replay.playing import replay
 
     dataset, rows, fewest = read_dataset(shared_file("cpn120_responses.csv")), [], None
     for concurrency, code_every in (1, 1), (25, 1000):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from app.exchange.reading.options import ReadOptions
-from app.rehearsal.sources import probability_sheet, read_populations
+from satura.reading.options import ReadOptions
+from satura.reading.populations import probability_sheet, read_populations
 
 FITTED = "fitted to CPN-27 and CPN-120"
 

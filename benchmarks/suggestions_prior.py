@@ -8,13 +8,13 @@ import json
 import sys
 from collections.abc import Iterator
 
-from app.progress import no_progress
 from benchmarks.coded_studies import Coded, load
 from coding import descent
 from coding.embeddings import Encoder, load_encoder
 from coding.lexicon import guess_languages
 from coding.ranker import Ranker
 from coding.suggester import Suggester
+from satura.progress import no_progress
 
 FITTED_ON = ("CPN-27", "German", "Italian")
 LESSONS_EACH = 800

@@ -9,15 +9,15 @@ from tempfile import TemporaryDirectory
 
 import sqlalchemy as sa
 
-from app.database import db
-from app.exchange.stored import study_dataset
+from app.analysis.stored_dataset import study_dataset
+from app.db.transactions import db
 from app.monitor.recompute import recompute
 from app.operations.migrations import migrate
 from app.operations.services import connect
 from app.studies.models import concepts
-from app.tables import Table, csv_file
 from benchmarks.load_servers import new_settings
 from benchmarks.load_studies import LIST_LENGTH, add_lists, add_study
+from satura.output.tables import Table, csv_file
 
 CODED_LISTS, UNCODED_LISTS = 36, 2
 STUDY_ID = 1

@@ -4,11 +4,11 @@ import statistics
 
 import sqlalchemy as sa
 
-from app.database import db, in_batches
-from app.review import recoding
-from app.review.messages import Ruling
+from app.db.transactions import db, in_batches
 from app.review.models import codes, phrases, recodings
-from app.review.suggestions import suggest
+from app.review.reliability import second_coding
+from app.review.suggestions.suggesters import suggest
+from app.review.workbench.request_bodies import Ruling
 from benchmarks.desk import at_a_desk
 from benchmarks.load_report import milliseconds, print_table
 from benchmarks.load_studies import code_of
@@ -58,7 +58,7 @@ def double_code(desk):
             for at, each in enumerate(drawn)
         ]
         for batch in in_batches(rulings):
-            recoding.recode(session, STUDY_ID, desk.coder.id, batch)
+            second_coding.recode(session, STUDY_ID, desk.coder.id, batch)
     for disputed in drawn[:30:10]:
         desk.ask("reliability of that fifth", "reliability")
         desk.ask("coverage and p(a) under both codings, first page", "reliability/effects")

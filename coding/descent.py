@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from coding.candidates import CANDIDATES
-from coding.features import Evidence
+from coding.features import CandidateFeatures
 from coding.index import Floats, Integers
 from coding.ranker import NEW, Ranker, Weights, aligned, forward
 
@@ -25,7 +25,7 @@ _DROPPED = 0.07
 class Lesson(NamedTuple):
     """The evidence on a coded response with that response left out, and the right outcome."""
 
-    evidence: Evidence
+    evidence: CandidateFeatures
     outcome: int
     weight: float
 

@@ -21,7 +21,7 @@ _OPPOSED = 0.55
 _LOOKS_ALIKE = 0.3
 
 
-class Evidence(NamedTuple):
+class CandidateFeatures(NamedTuple):
     """For each candidate: its code, the example that it rests on, and a row of features.
 
     `outdone` lists the opposed candidates whose contrast with the phrase has a code of its own.
@@ -34,7 +34,9 @@ class Evidence(NamedTuple):
     outdone: Sequence[int] = ()
 
 
-def gather(memory: Memory, name: Hashable, text: str, meaning: Meaning | None) -> Evidence | None:
+def gather(
+    memory: Memory, name: Hashable, text: str, meaning: Meaning | None
+) -> CandidateFeatures | None:
     """The evidence on a concept's folded phrase, or None if there is no code to consider."""
     reading, concept = memory.read(text), memory.concepts[name]
     query = memory.index.query(reading.grams)
@@ -60,7 +62,7 @@ def gather(memory: Memory, name: Hashable, text: str, meaning: Meaning | None) -
         row[:] = values
     opposed, is_outdone = _opposed(memory, text, pool, rests_on)
     rows[context:, opposed] *= _OPPOSED
-    return Evidence(
+    return CandidateFeatures(
         pool.codes, rests_on, tuple(columns), rows.T.copy(), opposed if is_outdone else ()
     )
 

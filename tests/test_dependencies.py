@@ -23,7 +23,7 @@ DECLARED = lowest_versions(PROJECT["dependencies"] + PROJECT["optional-dependenc
 
 
 def imported_modules():
-    for package in ("app", "coding", "estimators"):
+    for package in ("app", "coding", "estimators", "satura"):
         for file in (ROOT / package).rglob("*.py"):
             for node in ast.walk(ast.parse(file.read_bytes())):
                 if isinstance(node, ast.Import):
@@ -35,7 +35,7 @@ def imported_modules():
 def test_the_dependencies_are_what_the_code_imports():
     providers = packages_distributions()
     modules = {module.partition(".")[0] for module in imported_modules()}
-    modules -= {"app", "coding", "estimators", "sentence_transformers"}
+    modules -= {"app", "coding", "estimators", "satura", "sentence_transformers"}
     assert {plain(name) for each in modules for name in providers.get(each, [])} == set(DECLARED)
 
 

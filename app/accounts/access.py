@@ -10,7 +10,7 @@ from flask_login import LoginManager, UserMixin, current_user
 from sqlmodel import SQLModel, select
 
 from app.accounts.models import Account, Membership, Role
-from app.database import Session, db
+from app.db.transactions import Session, db
 from app.studies.models import Study
 
 View = TypeVar("View", bound=Callable[..., Any])

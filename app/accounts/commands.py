@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from app.console import say
-from app.errors import InputError
 from app.operations.commands import data_option
+from satura.commands.console import say
+from satura.errors import InputError
 
 
 @click.command()
@@ -14,7 +14,7 @@ def reset_password(data: Path | None, email: str) -> None:
     """Give the account with this address a new password, and sign it out everywhere."""
     from app.accounts.forms import MIN_PASSWORD_LENGTH
     from app.accounts.services import find_account, set_password
-    from app.database import db
+    from app.db.transactions import db
     from app.operations.migrations import connect_to_existing
     from app.settings import Settings
 

@@ -2,7 +2,7 @@ from wtforms import EmailField, PasswordField, SelectChoice, SelectField, String
 from wtforms.validators import DataRequired, EqualTo, InputRequired, Length, Regexp
 
 from app.accounts.models import Role
-from app.forms import Form
+from app.web.forms import Form
 
 MIN_PASSWORD_LENGTH = 10
 ROLE_CHOICES = [

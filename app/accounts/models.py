@@ -4,7 +4,7 @@ from enum import StrEnum
 from sqlalchemy import UniqueConstraint
 from sqlmodel import Field, SQLModel
 
-from app.columns import IDS_NEVER_REUSED, belongs_to, created, may_belong_to, one_of, primary_key
+from app.db.columns import IDS_NEVER_REUSED, belongs_to, created, may_belong_to, one_of, primary_key
 
 
 class Role(StrEnum):

@@ -5,7 +5,7 @@ from itsdangerous import BadData, URLSafeTimedSerializer
 
 from app.accounts.models import Account
 from app.accounts.services import hash_token
-from app.database import Session
+from app.db.transactions import Session
 
 HOURS = 24
 

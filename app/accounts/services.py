@@ -10,10 +10,10 @@ from sqlmodel import col, delete, select
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from app.accounts.models import Account, Invitation, Membership, Role
-from app.columns import now
-from app.database import Session, db
-from app.errors import InputError
+from app.db.columns import now
+from app.db.transactions import Session, db
 from app.studies.models import Study
+from satura.errors import InputError
 
 INVITATION_DAYS = 7
 

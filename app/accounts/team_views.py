@@ -9,9 +9,9 @@ from app.accounts import password_links, services
 from app.accounts.access import Audience, of_study, requires
 from app.accounts.forms import ROLE_CHOICES, RoleForm
 from app.accounts.models import Account, Invitation, Membership, Role
-from app.columns import now
-from app.database import db
-from app.errors import InputError
+from app.db.columns import now
+from app.db.transactions import db
+from satura.errors import InputError
 
 blueprint = Blueprint("team", __name__)
 

@@ -9,11 +9,11 @@ from app.accounts import password_links, services
 from app.accounts.access import SignedIn, public, signed_in
 from app.accounts.forms import ChangePasswordForm, JoinForm, NewPasswordForm, SignInForm
 from app.accounts.models import Account, Invitation, Membership
-from app.database import Session, db
-from app.errors import InputError
-from app.extensions import limiter
-from app.forms import reject
+from app.db.transactions import Session, db
 from app.studies.models import Study
+from app.web.extensions import limiter
+from app.web.forms import reject
+from satura.errors import InputError
 
 blueprint = Blueprint("accounts", __name__)
 

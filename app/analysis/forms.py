@@ -7,9 +7,9 @@ from flask_wtf.file import FileField
 from wtforms import BooleanField, Field, SelectChoice, SelectField, StringField, TextAreaField
 from wtforms.validators import Length, ValidationError
 
-from app.analysis.catalogue import Analysis
-from app.analysis.options import DEFAULT_REPLICATES, SETTINGS, Options, as_typed
-from app.forms import Form
+from app.web.forms import Form
+from satura.analysis.catalogue import Analysis
+from satura.analysis.options import DEFAULT_REPLICATES, SETTINGS, Options, as_typed
 
 # Pages always show intervals, where a command is quick unless asked.
 PAGE_DEFAULTS = {"bootstrap": DEFAULT_REPLICATES}

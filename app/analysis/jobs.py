@@ -6,22 +6,24 @@ from typing import Any
 
 from werkzeug.utils import secure_filename
 
-from app.analysis.catalogue import ANALYSES
-from app.analysis.options import DEFAULT_REPLICATES, Options
-from app.analysis.presentation import present
-from app.analysis.protocol import protocol_of
-from app.analysis.report import write_report
-from app.analysis.samples import Samples, side_by_side
 from app.analysis.services import concepts_of, ratings_of
-from app.charts import convert
-from app.database import Session, db
-from app.errors import InputError
-from app.exchange.dataset import Dataset, SampleKey
-from app.exchange.stored import study_dataset, study_samples
+from app.analysis.stored_dataset import study_dataset, study_samples
+from app.analysis.study_methods import protocol_of
+from app.db.transactions import Session, db
+from app.jobs.kinds import performs
+from app.jobs.models import JobKind
 from app.jobs.runner import RunningJob
 from app.jobs.services import read_file, save_file
-from app.progress import no_progress, part_of
 from app.studies.models import Study
+from satura.analysis.catalogue import ANALYSES
+from satura.analysis.options import DEFAULT_REPLICATES, Options
+from satura.analysis.samples import Samples, side_by_side
+from satura.dataset import Dataset, SampleKey
+from satura.errors import InputError
+from satura.output.charts import convert
+from satura.progress import no_progress, part_of
+from satura.report.document import write_report
+from satura.report.presentation import present
 
 # The share of a job that reading the study stands for.
 _READING = 0.1
@@ -29,6 +31,7 @@ _READING = 0.1
 _QUICK_SVG_BYTES = 200_000
 
 
+@performs(JobKind.ANALYSIS)
 def run_analysis(
     job: RunningJob, name: str, settings: dict[str, Any], versus: int | None = None
 ) -> dict[str, Any]:
@@ -59,6 +62,7 @@ def run_analysis(
     return {"shown": present(analysis, result, keep, part_of(job.report, 0.8, 1))}
 
 
+@performs(JobKind.REPORT)
 def run_report(job: RunningJob) -> dict[str, Any]:
     with db.read() as session:
         study = session.get_one(Study, job.study_id)

@@ -1,6 +1,6 @@
 from sqlmodel import SQLModel
 
-from app.columns import belongs_to, primary_key
+from app.db.columns import belongs_to, primary_key
 
 
 class Rating(SQLModel, table=True):

@@ -6,13 +6,13 @@ import sqlalchemy as sa
 from sqlmodel import col, select
 
 from app.accounts.models import Membership, Role
-from app.analysis.lookup import look_up
 from app.analysis.models import Rating
-from app.columns import table_of
-from app.database import Session
-from app.errors import InputError
-from app.ordering import alphabetical
+from app.db.columns import table_of
+from app.db.transactions import Session
 from app.studies.models import Concept, Study
+from satura.analysis.lookup import look_up
+from satura.errors import InputError
+from satura.ordering import alphabetical
 
 MOST_SCALES = 50
 

@@ -7,19 +7,19 @@ from sqlmodel import select
 
 from app.accounts.access import requires
 from app.accounts.models import Role
-from app.analysis.catalogue import ANALYSES, Analysis
 from app.analysis.forms import analysis_form
-from app.analysis.jobs import kept_figure, kept_file, run_analysis, run_report
+from app.analysis.jobs import kept_figure, kept_file
 from app.analysis.services import comparable_studies, concepts_of, ratings_of, replace_ratings
-from app.database import db
-from app.downloads import download
-from app.errors import InputError
-from app.exchange.reading.concepts import read_ratings
-from app.exchange.stored import has_groups
-from app.forms import reject
-from app.jobs.models import Job, JobStatus
+from app.analysis.stored_dataset import has_groups
+from app.db.transactions import db
+from app.jobs.models import Job, JobKind, JobStatus
 from app.jobs.views import own_job, start_job
 from app.studies.models import Sample
+from app.web.downloads import download
+from app.web.forms import reject
+from satura.analysis.catalogue import ANALYSES, Analysis
+from satura.errors import InputError
+from satura.reading.concepts import read_ratings
 
 blueprint = Blueprint("analysis", __name__, url_prefix="/studies/<int:study_id>/analysis")
 
@@ -49,7 +49,7 @@ def index(study_id: int) -> ResponseReturnValue:
 @blueprint.post("/report")
 @requires(Role.RESEARCHER)
 def report(study_id: int) -> ResponseReturnValue:
-    return start_job(run_report, "Report", {})
+    return start_job(JobKind.REPORT, "Report", {})
 
 
 @blueprint.route("/<name>", methods=["GET", "POST"])
@@ -60,7 +60,7 @@ def start(study_id: int, name: str) -> ResponseReturnValue:
     if form.validate_on_submit() and _ratings_stored(study_id, form):
         versus = int(form.versus.data) if form.versus.data else None
         arguments = {"name": name, "settings": form.settings(), "versus": versus}
-        return start_job(run_analysis, analysis.title, arguments, result_endpoint=_RESULT)
+        return start_job(JobKind.ANALYSIS, analysis.title, arguments, result_endpoint=_RESULT)
     return _page(study_id, analysis, form)
 
 

@@ -6,23 +6,23 @@ from typing import IO
 
 import click
 
-from app.console import print_table, progress_bar, say
-from app.database import db
+from app.db.transactions import db
 from app.exchange.archive.restoring import restore_archive
-from app.exchange.arguments import FILE, load_dataset, reading_options
+from app.exchange.data_folder import find_study, new_study, open_folder, owner_id
 from app.exchange.exports.catalogue import EXPORTS
 from app.exchange.exports.files import ARCHIVE, FILE_NAMES, write_file
-from app.exchange.folders import find_study, new_study, open_folder, owner_id
 from app.exchange.imports.plan import Choices
 from app.exchange.imports.priming import prime
 from app.exchange.imports.responses import import_responses
-from app.exchange.reading.codebooks import read_codebook
-from app.exchange.reading.options import ReadOptions
-from app.exchange.reading.responses import TEXT_IS_CODE
 from app.monitor.recompute import recompute
 from app.operations.commands import data_option
-from app.progress import no_progress
 from app.studies.models import Study
+from satura.commands.arguments import FILE, load_dataset, reading_options
+from satura.commands.console import print_table, progress_bar, say
+from satura.progress import no_progress
+from satura.reading.codebooks import read_codebook
+from satura.reading.options import ReadOptions
+from satura.reading.responses import TEXT_IS_CODE
 
 study_option = click.option(
     "--study", metavar="NAME", help="The study's name or number, if there are several."

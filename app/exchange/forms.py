@@ -5,7 +5,7 @@ from flask_wtf.file import FileField, FileRequired
 from wtforms import BooleanField, IntegerField, RadioField, SelectChoice, SelectField, StringField
 from wtforms.validators import DataRequired, Length, NumberRange, Optional
 
-from app.forms import Form
+from app.web.forms import Form
 
 DETECT, NO_COLUMN = "", "none"
 RESPONSE_ROLES = ("participant", "concept", "response", "code", "group", "position", "category")

@@ -5,7 +5,7 @@ from functools import partial
 from tempfile import TemporaryFile
 from typing import Any
 
-from app.database import db
+from app.db.transactions import db
 from app.exchange.archive.restoring import restore_archive
 from app.exchange.exports.files import FILE_NAMES, write_file
 from app.exchange.imports.lifecycle import discard
@@ -13,14 +13,13 @@ from app.exchange.imports.priming import prime, study_codebook
 from app.exchange.imports.responses import import_responses
 from app.exchange.imports.uploads import Upload, preview
 from app.exchange.models import ImportState, imports
-from app.exchange.reading.options import MEGABYTE
-from app.jobs.models import jobs
+from app.jobs.kinds import performs
+from app.jobs.models import JobKind, jobs
 from app.jobs.runner import RunningJob
 from app.jobs.services import save_file
-from app.progress import part_of
 from app.studies.models import Study
-
-Outcome = dict[str, Any]
+from satura.progress import part_of
+from satura.reading.options import MEGABYTE
 
 
 def _study(job: RunningJob) -> Study:
@@ -28,7 +27,8 @@ def _study(job: RunningJob) -> Study:
         return session.get_one(Study, job.study_id)
 
 
-def export_file(job: RunningJob, name: str) -> Outcome:
+@performs(JobKind.EXPORT)
+def export_file(job: RunningJob, name: str) -> dict[str, Any]:
     with TemporaryFile() as file:
         write_file(_study(job), name, file, part_of(job.report, 0, 0.95))
         file.seek(0)
@@ -36,11 +36,13 @@ def export_file(job: RunningJob, name: str) -> Outcome:
     return {"message": "The file is ready.", "download": FILE_NAMES[name]}
 
 
-def preview_upload(job: RunningJob, **upload: Any) -> Outcome:
+@performs(JobKind.PREVIEW_UPLOAD)
+def preview_upload(job: RunningJob, **upload: Any) -> dict[str, Any]:
     return preview(_study(job).id, Upload(**upload), job.report)
 
 
-def import_upload(job: RunningJob, **values: Any) -> Outcome:
+@performs(JobKind.IMPORT_UPLOAD)
+def import_upload(job: RunningJob, **values: Any) -> dict[str, Any]:
     upload, study_id = Upload(**values), _study(job).id
     writing = part_of(job.report, 0.1, 1)
     if upload.is_codebook:
@@ -53,16 +55,19 @@ def import_upload(job: RunningJob, **values: Any) -> Outcome:
     return {"message": message}
 
 
-def prime_from_study(job: RunningJob, other_id: int, name: str) -> Outcome:
+@performs(JobKind.PRIME_FROM_STUDY)
+def prime_from_study(job: RunningJob, other_id: int, name: str) -> dict[str, Any]:
     return {"message": prime(_study(job).id, name, study_codebook(other_id), job.report, other_id)}
 
 
-def remove_import(job: RunningJob, import_id: int) -> Outcome:
+@performs(JobKind.REMOVE_IMPORT)
+def remove_import(job: RunningJob, import_id: int) -> dict[str, Any]:
     discard(import_id, imports.c.state == ImportState.REMOVING)
     return {"message": "The import is removed."}
 
 
-def restore_upload(job: RunningJob, **values: Any) -> Outcome:
+@performs(JobKind.RESTORE_UPLOAD)
+def restore_upload(job: RunningJob, **values: Any) -> dict[str, Any]:
     upload = Upload(**values)
     study = restore_archive(io.BytesIO(upload.content()), job.account_id, job.report)
     # The file belongs to no study, so no withdrawal or deletion would reach it.

@@ -3,7 +3,7 @@ from enum import StrEnum
 
 from sqlmodel import Field, SQLModel
 
-from app.columns import (
+from app.db.columns import (
     IDS_NEVER_REUSED,
     belongs_to,
     created,

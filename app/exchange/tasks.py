@@ -1,5 +1,5 @@
 from app.exchange.imports.lifecycle import abandoned_ids, discard_abandoned
-from app.queue import celery, send
+from app.jobs.queue import celery, send
 
 DISCARD_TASK = "discard_abandoned_imports"
 

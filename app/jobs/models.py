@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import UniqueConstraint
 from sqlmodel import Field, SQLModel
 
-from app.columns import (
+from app.db.columns import (
     IDS_NEVER_REUSED,
     belongs_to,
     created,
@@ -27,6 +27,27 @@ class JobStatus(StrEnum):
     FAILED = "failed"
 
 
+class JobKind(StrEnum):
+    """Stored with each job, so a value is never renamed. `kinds.performs` gives each a function."""
+
+    DELETE_STUDY = "delete-study"
+    FIND_DUPLICATE_CODES = "find-duplicate-codes"
+    TAKE_BACK_AUTOMATIC_CODES = "take-back-automatic-codes"
+    ANALYSIS = "analysis"
+    REPORT = "report"
+    EXPORT = "export"
+    PREVIEW_UPLOAD = "preview-upload"
+    IMPORT_UPLOAD = "import-upload"
+    RESTORE_UPLOAD = "restore-upload"
+    PRIME_FROM_STUDY = "prime-from-study"
+    REMOVE_IMPORT = "remove-import"
+    PLAN = "plan"
+    REHEARSAL = "rehearsal"
+
+
+UPLOAD_KINDS = (JobKind.PREVIEW_UPLOAD, JobKind.IMPORT_UPLOAD, JobKind.RESTORE_UPLOAD)
+
+
 class Job(SQLModel, table=True):
     """Work too long for a request. It is kept for a day, with its files."""
 
@@ -36,8 +57,7 @@ class Job(SQLModel, table=True):
     study_id: int | None = may_belong_to("study")
     account_id: int | None = refers_to("account")
     title: str
-    # "module:function"
-    function: str
+    kind: JobKind = one_of(JobKind)
     arguments: dict[str, Any] = json_value()
     # The page that shows the result; it is given the job's id, and the study's if there is one.
     result_endpoint: str | None = None

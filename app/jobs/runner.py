@@ -4,16 +4,16 @@ import logging
 import threading
 from dataclasses import dataclass
 from datetime import timedelta
-from pkgutil import resolve_name
 from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import col, select
 
-from app.columns import now
-from app.database import db
-from app.errors import InputError
+from app.db.columns import now
+from app.db.transactions import db
+from app.jobs.kinds import function_for
 from app.jobs.models import Job, JobStatus, jobs
+from satura.errors import InputError
 
 # Leaves the worker's other threads free to recompute samples.
 MAX_RUNNING = 2
@@ -63,11 +63,11 @@ def _outcome(job: Job) -> dict[str, Any]:
     reporter = threading.Thread(target=_keep_reporting, args=(running, finished), daemon=True)
     reporter.start()
     try:
-        result = resolve_name(job.function)(running, **job.arguments)
+        result = function_for(job.kind)(running, **job.arguments)
     except InputError as error:
         return {"status": JobStatus.FAILED, "error": error.cause}
     except Exception:
-        logger.exception("Job %s (%s) failed.", job.id, job.function)
+        logger.exception("Job %s (%s) failed.", job.id, job.kind)
         return {"status": JobStatus.FAILED, "error": _UNEXPECTED}
     finally:
         finished.set()

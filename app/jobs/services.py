@@ -1,13 +1,13 @@
 """Starts background jobs and keeps their files."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import SERVER_WIDE, Session, db
-from app.jobs.models import Job, JobStatus, job_chunks
-from app.queue import send_after_commit
+from app.db.transactions import SERVER_WIDE, Session, db
+from app.jobs.models import Job, JobKind, JobStatus, job_chunks
+from app.jobs.queue import send_after_commit
 
 RUN_JOBS_TASK = "run_jobs"
 _CHUNK_BYTES = 1 << 20
@@ -15,7 +15,7 @@ _CHUNK_BYTES = 1 << 20
 
 def create_job(
     session: Session,
-    function: Callable[..., dict[str, Any]],
+    kind: JobKind,
     arguments: dict[str, Any],
     *,
     title: str,
@@ -24,15 +24,12 @@ def create_job(
     result_endpoint: str | None = None,
     held: bool = False,
 ) -> Job:
-    """Have a worker call `function(running_job, **arguments)`; a held job waits for `release_job`.
-
-    After a crash the function is called again, so it must be safe to repeat.
-    """
+    """Queue a job for a worker. A held job waits for `release_job`."""
     job = Job(
         study_id=study_id,
         account_id=account_id,
         title=title,
-        function=f"{function.__module__}:{function.__name__}",
+        kind=kind,
         arguments=arguments,
         result_endpoint=result_endpoint,
         status=JobStatus.HELD,

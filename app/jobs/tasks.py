@@ -1,6 +1,6 @@
+from app.jobs.queue import celery, send
 from app.jobs.runner import run_queued_jobs, tidy_jobs
 from app.jobs.services import RUN_JOBS_TASK
-from app.queue import celery, send
 
 
 @celery.task(name=RUN_JOBS_TASK)

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any
 
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
@@ -7,21 +6,21 @@ from flask_login import current_user
 
 from app.accounts.access import enter_study, signed_in
 from app.accounts.models import Role
-from app.database import db
-from app.downloads import download
-from app.jobs.models import Job, JobStatus
+from app.db.transactions import db
+from app.jobs.models import Job, JobKind, JobStatus
 from app.jobs.services import create_job, read_file
+from app.web.downloads import download
 
 blueprint = Blueprint("jobs", __name__, url_prefix="/jobs/<int:job_id>")
 
 
 def start_job(
-    function: Callable[..., dict[str, Any]], title: str, arguments: dict[str, Any], **more: Any
+    kind: JobKind, title: str, arguments: dict[str, Any], **more: Any
 ) -> ResponseReturnValue:
     """Queue a job for the current account and study, and go to its progress."""
     whose = {"study_id": g.study.id if "study" in g else None, "account_id": current_user.id}
     with db.write() as session:
-        job = create_job(session, function, arguments, title=title, **whose, **more)
+        job = create_job(session, kind, arguments, title=title, **whose, **more)
     return redirect(url_for("jobs.progress", job_id=job.id))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from app.database import Session
+from app.db.transactions import Session
 from app.review.models import decision_parts
 from app.survey.models import ListingState, listings, participants, responses
 from estimators.counts import count, tally

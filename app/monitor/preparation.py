@@ -5,7 +5,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from app.accounts.models import Membership
-from app.database import Session
+from app.db.transactions import Session
 from app.protocol.languages import language_names
 from app.protocol.services import protocol_of
 from app.recruiters.platforms import PLATFORMS

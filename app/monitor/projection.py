@@ -9,10 +9,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Session, db, in_batches
+from app.db.transactions import Session, db, in_batches
 from app.monitor.evidence import CodedListing
 from app.review.models import phrases
-from app.review.suggestions import suggest
+from app.review.suggestions.suggesters import suggest
 from estimators.projection import Pending, project
 from estimators.stopping import Evidence, Rule, worth_projecting
 

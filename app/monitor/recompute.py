@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from app.database import Session, db
+from app.db.transactions import Session, db
 from app.monitor.evidence import coded_listings, evidence_from
 from app.monitor.projection import with_projection
 from app.studies.models import concepts, rule_for, samples, state_changes, studies

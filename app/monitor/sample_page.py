@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from app.database import Session, in_batches
+from app.db.transactions import Session, in_batches
 from app.monitor.evidence import CodedListing
-from app.ordering import alphabetical
 from app.review.models import codes
 from estimators.coverage import coverage_history
+from satura.ordering import alphabetical
 
 
 class Property(NamedTuple):
@@ -34,7 +34,7 @@ def coverage_chart(found: Sequence[CodedListing], target: float, min_lists: int)
     """Coverage after each list, as the lists are coded now."""
     import altair as alt
 
-    from app.charts import MUTED, PALETTE
+    from satura.output.charts import MUTED, PALETTE
 
     history = coverage_history([listing.codes for listing in found if listing.codes])
     points = [

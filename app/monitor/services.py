@@ -8,9 +8,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import Session, alphabetically
-from app.quality.services import count_flagged
+from app.db.columns import now
+from app.db.sorting import alphabetically
+from app.db.transactions import Session
 from app.studies.models import Study, concepts, groups, samples
 from app.survey.models import LEFT_OUT, Progress, Source, participants
 from coding.normalise import fold
@@ -54,7 +54,6 @@ class Overview:
     taking_part: int = 0
     imported: int = 0
     excluded: int = 0
-    flagged: int = 0
     stale_since: datetime | None = None
 
 
@@ -80,7 +79,6 @@ def overview(session: Session, study: Study) -> Overview:
     found.imported = _count(session, participants, **people | {"source": Source.IMPORTED})
     excluded = participants.c.exclusion_reason.is_not(None)
     found.excluded = _count(session, participants, LEFT_OUT, excluded, study_id=study.id)
-    found.flagged = count_flagged(session, study.id)
     return found
 
 

@@ -1,9 +1,9 @@
 import sqlalchemy as sa
 
-from app.database import db
+from app.db.transactions import db
+from app.jobs.queue import celery, run_alone, send
 from app.monitor.recompute import recompute
-from app.queue import celery, run_alone, send
-from app.review.modes import wake_machine
+from app.review.automatic.modes import wake_machine
 from app.studies.models import samples
 from app.studies.samples import RECOMPUTE_TASK
 

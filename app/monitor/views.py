@@ -5,18 +5,18 @@ from sqlmodel import col, select
 
 from app.accounts.access import of_study, requires
 from app.accounts.models import Role
-from app.database import db
-from app.downloads import download
+from app.db.transactions import db
 from app.monitor import services
 from app.monitor.evidence import coded_listings
 from app.monitor.preparation import preparation
 from app.monitor.sample_page import coverage_chart, properties_by_frequency
 from app.operations.services import worker_is_running
-from app.paging import requested_page
-from app.quality.services import coverage_without, flagged_participants
-from app.review.modes import MODE_NAMES
+from app.quality.services import count_flagged, coverage_without, flagged_participants
+from app.review.automatic.modes import MODE_NAMES
 from app.studies.models import Concept, Group, Sample, StateChange, Status
 from app.studies.services import accept_skips, set_sample_closed
+from app.web.downloads import download
+from app.web.paging import requested_page
 from estimators.stopping import MOSTLY_SKIPPED
 
 blueprint = Blueprint("monitor", __name__, url_prefix="/studies/<int:study_id>/progress")
@@ -32,11 +32,13 @@ def dashboard(study_id: int) -> ResponseReturnValue:
     )
     with db.read() as session:
         overview = services.overview(session, g.study)
+        flagged = count_flagged(session, study_id)
         page = requested_page(session, rows)
         prepared = preparation(session, g.study) if g.study.status == Status.DRAFT else None
     return render_template(
         "monitor/dashboard.html",
         overview=overview,
+        flagged=flagged,
         page=page,
         prepared=prepared,
         estimate=services.stored_estimate,
@@ -74,7 +76,7 @@ def sample(study_id: int, sample_id: int) -> ResponseReturnValue:
 @blueprint.get("/<int:sample_id>/coverage.<any(svg, png, pdf):extension>")
 @requires(Role.RESEARCHER)
 def coverage_figure(study_id: int, sample_id: int, extension: str) -> ResponseReturnValue:
-    from app.charts import MEDIA_TYPES, render
+    from satura.output.charts import MEDIA_TYPES, render
 
     with db.read() as session:
         target = of_study(session, Sample, sample_id).target

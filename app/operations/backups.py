@@ -10,16 +10,16 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from app.accounts.models import Account
-from app.columns import now, table_of
-from app.database import RESTORES, Database, db
-from app.errors import InputError
+from app.db.columns import now, table_of
+from app.db.transactions import RESTORES, Database, db
 from app.operations.copying import replace_rows
 from app.operations.models import server_values
 from app.operations.schema import revision_of, upgrade
 from app.operations.services import make_private_folder
-from app.progress import Progress, no_progress
 from app.settings import sqlite_url
 from app.studies.models import samples, studies
+from satura.errors import InputError
+from satura.progress import Progress, no_progress
 
 
 def back_up(destination: Path, report: Progress = no_progress) -> None:

@@ -4,12 +4,12 @@ from typing import Any
 
 from flask import Flask
 
-from app.database import db
-from app.errors import InputError
+from app.db.transactions import db
+from app.jobs.queue import celery
 from app.operations.logs import configure_logging
 from app.operations.migrations import connect_to_existing
-from app.queue import celery
 from app.settings import IN_PROCESS_BROKER, Settings
+from satura.errors import InputError
 
 _THREADS = 4
 
@@ -29,7 +29,7 @@ def join_cluster() -> Settings:
 def run_gunicorn(settings: Settings, address: str, processes: int) -> None:
     from gunicorn.app.base import BaseApplication
 
-    from app.web import create_app
+    from app.web.factory import create_app
 
     app = create_app(settings)
     # Connections must not be shared with the forked processes.

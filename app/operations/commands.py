@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from app.console import progress_bar, say
+from satura.commands.console import progress_bar, say
 
 data_option = click.option(
     "--data",
@@ -31,7 +31,7 @@ def serve(data: Path | None, host: str, port: int, demo: bool) -> None:
     settings = Settings(data=data)
     server = prepare_server(settings, host, port)
     if demo:
-        from app.rehearsal.demo import add_demo
+        from app.rehearsal.demo.study import add_demo
 
         add_demo()
     address = settings.public_url or _address(host, server.effective_port)

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.progress import Progress
+from satura.progress import Progress
 
 Rows = Sequence[Sequence[Any]]
 

@@ -5,8 +5,8 @@ import time
 from typing import Any
 
 from app.features import feature_modules
+from app.jobs.queue import SWEEP_SECONDS, SWEEP_TASK, celery, send
 from app.jobs.runner import MAX_RUNNING
-from app.queue import SWEEP_SECONDS, SWEEP_TASK, celery, send
 
 
 def new_worker() -> Any:

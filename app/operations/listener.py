@@ -10,7 +10,7 @@ from flask import Flask, Request
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 
-from app.errors import InputError
+from satura.errors import InputError
 
 THREADS = 8
 # Windows can watch 512 sockets. Further connections wait in the backlog.

@@ -6,6 +6,10 @@ import threading
 import traceback
 from collections.abc import Iterator
 
+from flask import request
+
+logger = logging.getLogger(__name__)
+
 
 class DiscreetFormatter(logging.Formatter):
     """Shows an exception's kind, code and place. Its message may quote data, so it is left out."""
@@ -52,9 +56,14 @@ def configure_logging() -> None:
     sys.excepthook = lambda _kind, error, _traceback: _log_uncaught(error)
 
 
+def log_failure(error: BaseException | None) -> None:
+    """By the route's pattern, since the path itself may hold a token."""
+    logger.error("%s %s failed.", request.method, request.url_rule, exc_info=error)
+
+
 def _log_thread_error(arguments: threading.ExceptHookArgs) -> None:
     _log_uncaught(arguments.exc_value)
 
 
 def _log_uncaught(error: BaseException | None) -> None:
-    logging.getLogger(__name__).critical("An error was not handled.", exc_info=error)
+    logger.critical("An error was not handled.", exc_info=error)

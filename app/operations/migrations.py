@@ -7,12 +7,12 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from app.database import db
-from app.errors import InputError
+from app.db.transactions import db
 from app.operations.backups import back_up_into
 from app.operations.schema import latest_revision, revision_of, upgrade
 from app.operations.services import connect
 from app.settings import Settings
+from satura.errors import InputError
 
 logger = logging.getLogger(__name__)
 

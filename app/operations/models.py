@@ -1,6 +1,6 @@
 from sqlmodel import Field, SQLModel
 
-from app.columns import table_of
+from app.db.columns import table_of
 
 
 class ServerValue(SQLModel, table=True):

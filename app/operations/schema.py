@@ -6,8 +6,8 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from app.errors import InputError
 from app.features import bundled
+from satura.errors import InputError
 
 SCRIPTS = bundled("alembic")
 

@@ -11,14 +11,14 @@ from typing import Any, NoReturn
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from app.database import db
-from app.errors import InputError
+from app.db.transactions import db
 from app.operations.embedded import start_sweeping, start_worker
 from app.operations.listener import create_server, listen
 from app.operations.migrations import migrate
 from app.operations.services import connect, make_private_folder
 from app.settings import Settings
-from app.web import create_app
+from app.web.factory import create_app
+from satura.errors import InputError
 
 # A request gives up the GIL at every query, and beside a busy task waits this long to get it back.
 # Windows cannot wait for less than a millisecond.

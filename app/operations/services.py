@@ -7,13 +7,13 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import db
-from app.errors import InputError
+from app.db.columns import now
+from app.db.transactions import db
 from app.features import feature_modules
+from app.jobs.queue import SWEEP_SECONDS, configure_queue
 from app.operations.models import ServerValue, server_values
-from app.queue import SWEEP_SECONDS, configure_queue
 from app.settings import IN_PROCESS_BROKER, Settings
+from satura.errors import InputError
 
 LAST_SWEEP = "last_sweep"
 _WORKER_MISSED = timedelta(seconds=6 * SWEEP_SECONDS)

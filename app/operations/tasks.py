@@ -1,9 +1,9 @@
 import logging
 
-from app.columns import now
+from app.db.columns import now
 from app.features import feature_modules
+from app.jobs.queue import SWEEP_TASK, celery
 from app.operations.services import LAST_SWEEP, set_server_value
-from app.queue import SWEEP_TASK, celery
 
 logger = logging.getLogger(__name__)
 

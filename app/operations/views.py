@@ -1,7 +1,5 @@
 """The health check, and what people see when something goes wrong."""
 
-import logging
-
 import sqlalchemy as sa
 from flask import Blueprint, Response, current_app, make_response, request
 from flask.typing import ResponseReturnValue
@@ -9,11 +7,11 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
 from app.accounts.access import public
-from app.errors import InputError
+from app.operations.logs import log_failure
 from app.operations.services import worker_is_running
+from satura.errors import InputError
 
 blueprint = Blueprint("operations", __name__)
-logger = logging.getLogger(__name__)
 
 # For errors that were raised without a message of their own.
 _PLAIN_WORDS = {
@@ -76,11 +74,6 @@ def database_unavailable(error: Exception) -> Response:
     response = _error_page("Please try again in a moment", advice, 503)
     response.headers["Retry-After"] = "5"
     return response
-
-
-def log_failure(error: BaseException | None) -> None:
-    """By the route's pattern, since the path itself may hold a token."""
-    logger.error("%s %s failed.", request.method, request.url_rule, exc_info=error)
 
 
 def _plain_words(status: int) -> tuple[str, str] | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Session
+from app.db.transactions import Session
 from app.protocol.models import Answer, AnswerKind, Purpose, Question, answers, questions
 from app.protocol.wording import Wording
 from coding.normalise import fold

@@ -13,8 +13,6 @@ from wtforms import (
 )
 from wtforms.validators import DataRequired, InputRequired, Length, Optional, ValidationError
 
-from app.exchange.reading.options import MAX_CELL_LENGTH
-from app.forms import Form, reject
 from app.protocol.answers import TESTS
 from app.protocol.catalogue import TEXTS
 from app.protocol.languages import TRANSLATED, language_names
@@ -23,7 +21,9 @@ from app.protocol.texts import required_placeholders
 from app.studies.forms import between
 from app.studies.models import Study
 from app.survey.services import MAX_RESPONSES
+from app.web.forms import Form, reject
 from coding.normalise import fold, tidy
+from satura.reading.options import MAX_CELL_LENGTH
 
 MAX_OPTIONS = 300
 _ABOUT = {

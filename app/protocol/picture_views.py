@@ -5,15 +5,15 @@ from flask_login import current_user
 
 from app.accounts.access import of_study, public, requires
 from app.accounts.models import Role
-from app.database import db
-from app.errors import InputError
-from app.formats import counted
-from app.paging import requested_page
+from app.db.transactions import db
 from app.protocol.models import pictures
 from app.protocol.pictures import MAX_ALT_LENGTH, MAX_PICTURE_BYTES, add_picture
 from app.protocol.services import log_if_launched
 from app.studies.models import Concept, concepts
+from app.web.paging import requested_page
 from coding.normalise import tidy
+from satura.errors import InputError
+from satura.formats import counted
 
 blueprint = Blueprint("pictures", __name__)
 

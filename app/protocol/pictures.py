@@ -5,11 +5,11 @@ from pathlib import PurePath
 
 from sqlmodel import select
 
-from app.database import Session
-from app.errors import InputError
+from app.db.transactions import Session
 from app.protocol.models import Picture, pictures
 from app.studies.models import Concept
 from coding.normalise import fold
+from satura.errors import InputError
 
 MAX_PICTURE_BYTES = 2 << 20
 MAX_ALT_LENGTH = 500

@@ -6,13 +6,13 @@ from wtforms import SelectChoice
 
 from app.accounts.access import of_study, requires
 from app.accounts.models import Role
-from app.database import Session, db
-from app.errors import InputError
-from app.forms import reject
+from app.db.transactions import Session, db
 from app.protocol import questions
 from app.protocol.forms import QuestionForm
 from app.protocol.models import Question
-from app.survey.visits import groups_of
+from app.studies.groups import groups_of
+from app.web.forms import reject
+from satura.errors import InputError
 
 blueprint = Blueprint("questions", __name__, url_prefix="/studies/<int:study_id>/questions")
 

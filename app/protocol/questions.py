@@ -3,11 +3,11 @@
 import sqlalchemy as sa
 from sqlmodel import col, select
 
-from app.database import Session
-from app.errors import InputError
+from app.db.transactions import Session
 from app.protocol.models import Allocation, Purpose, Question, TaskOptions, answers
 from app.protocol.services import mark_changed
 from app.survey.models import Source, participants
+from satura.errors import InputError
 
 MAX_QUESTIONS = 50
 

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import col, select
 
-from app.database import Session, db
+from app.db.transactions import Session, db
 from app.protocol.models import OwnText, Question, TaskOptions, TextVersion, text_versions
 from app.protocol.wording import Wording
 from app.recruiters.models import Recruiting

@@ -4,7 +4,7 @@ from flask_login import current_user
 
 from app.accounts.access import requires
 from app.accounts.models import Role
-from app.database import db
+from app.db.transactions import db
 from app.protocol.forms import TaskForm
 from app.protocol.models import TaskOptions
 from app.protocol.services import change_settings, log_if_launched, protocol_of

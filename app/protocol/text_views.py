@@ -5,15 +5,15 @@ from sqlmodel import col, select
 
 from app.accounts.access import of_study, requires
 from app.accounts.models import Role
-from app.database import db
+from app.db.transactions import db
 from app.protocol.catalogue import MAIN_TEXTS, SECTIONS, TEXTS
 from app.protocol.forms import LanguageForm, TextsForm
 from app.protocol.languages import has_default_texts
 from app.protocol.models import TextVersion
 from app.protocol.services import log_if_launched, protocol_of
 from app.protocol.texts import fallback_texts, save_texts, untranslated
+from app.studies.groups import groups_of
 from app.studies.models import Group, Study
-from app.survey.visits import groups_of
 
 blueprint = Blueprint("texts", __name__, url_prefix="/studies/<int:study_id>/texts")
 

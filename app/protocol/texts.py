@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from sqlmodel import delete
 
-from app.database import Session
+from app.db.transactions import Session
 from app.protocol.catalogue import TEXTS
 from app.protocol.models import OwnText
 from app.protocol.services import Protocol, mark_changed

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from app.formats import counted
+from satura.formats import counted
 
 _MIN_INSERTED_CHARACTERS = 30
 # Both are beyond fast typing and dictation, even with no time left for thinking.

@@ -1,7 +1,7 @@
 from wtforms import StringField
 from wtforms.validators import DataRequired, Length
 
-from app.forms import Form
+from app.web.forms import Form
 
 
 class ReasonForm(Form):

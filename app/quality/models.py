@@ -4,7 +4,7 @@ from typing import Any
 from sqlalchemy import Index
 from sqlmodel import Field, SQLModel
 
-from app.columns import belongs_to, created, json_value, primary_key, table_of
+from app.db.columns import belongs_to, created, json_value, primary_key, table_of
 
 
 class Flag(SQLModel, table=True):

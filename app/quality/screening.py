@@ -8,14 +8,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import Session, db
+from app.db.columns import now
+from app.db.transactions import Session, db
 from app.monitor.evidence import coded_listings
 from app.protocol.answers import failed_checks
 from app.quality.checks import Finding, ListFacts, findings, mark_twins
 from app.quality.models import Screening, flags, screenings
 from app.quality.services import coverage_without
-from app.review.models import Outcome, decisions
+from app.review.models import DecisionOutcome, decisions
 from app.studies.models import Study, concepts, groups, samples, studies
 from app.survey.models import listings, participants, responses
 from estimators.coverage import reaches
@@ -108,7 +108,7 @@ def _list_facts(session: Session, concept_id: int) -> list[ListFacts]:
         facts = by_listing.get(row.id) or by_listing.setdefault(row.id, _new_facts(row))
         facts.responses += 1
         facts.characters += row.characters
-        facts.invalid += row.outcome == Outcome.INVALID
+        facts.invalid += row.outcome == DecisionOutcome.INVALID
         facts.phrase_ids.add(row.phrase_id)
     return list(by_listing.values())
 

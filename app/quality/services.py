@@ -6,8 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import col, update
 
-from app.database import Session
-from app.errors import InputError
+from app.db.transactions import Session
 from app.monitor.evidence import CodedListing
 from app.quality.models import flags
 from app.studies.models import StudyChange
@@ -16,6 +15,7 @@ from app.studies.services import log_change
 from app.survey.models import LEFT_OUT, Participant, Progress, Source, listings, participants
 from estimators.counts import count, tally
 from estimators.coverage import coverage
+from satura.errors import InputError
 
 
 def flagged_participants(session: Session, study_id: int) -> set[int]:

@@ -1,5 +1,5 @@
+from app.jobs.queue import celery, send
 from app.quality.screening import claim_due_studies, screen
-from app.queue import celery, send
 
 SCREEN_TASK = "screen"
 

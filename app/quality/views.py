@@ -9,8 +9,7 @@ from flask_login import current_user
 
 from app.accounts.access import of_study, requires
 from app.accounts.models import Role
-from app.database import Session, db
-from app.paging import requested_page
+from app.db.transactions import Session, db
 from app.protocol.answers import answers_in
 from app.protocol.models import answers
 from app.quality.forms import ReasonForm
@@ -18,9 +17,10 @@ from app.quality.models import Screening, flags
 from app.quality.services import count_flagged, open_flags, set_excluded
 from app.recruiters.models import recruits
 from app.recruiters.services import recruit_of
-from app.review.models import Outcome, decisions
+from app.review.models import DecisionOutcome, decisions
 from app.studies.models import Group, concepts, groups, samples
 from app.survey.models import ListingState, Participant, Source, listings, participants, responses
+from app.web.paging import requested_page
 
 blueprint = Blueprint("quality", __name__, url_prefix="/studies/<int:study_id>/participants")
 
@@ -112,7 +112,7 @@ def _lists_of(session: Session, participant_id: int) -> list[list[Any]]:
             *listings.c["id", "sample_id", "state", "shown_at", "ended_at"],
             concepts.c.label,
             responses.c.text,
-            (decisions.c.outcome == Outcome.INVALID).label("invalid"),
+            (decisions.c.outcome == DecisionOutcome.INVALID).label("invalid"),
         )
         .select_from(
             listings.join(samples)

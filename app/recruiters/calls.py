@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx
 
-from app.columns import now
+from app.db.columns import now
 
 TIMEOUT_SECONDS = 15
 # While a call is in flight, nobody else makes it. After a crash, this is how long that lasts.

@@ -12,13 +12,13 @@ from wtforms import (
 )
 from wtforms.validators import InputRequired, Length, Regexp, StopValidation, ValidationError
 
-from app.errors import InputError
-from app.forms import Form
 from app.recruiters.models import Connection, Recruiter
 from app.recruiters.platforms import PLATFORMS, PROLIFIC_COMPLETION
 from app.recruiters.setup import SETTINGS_OF
 from app.recruiters.sona import Access, read_completion_url
 from app.studies.forms import between
+from app.web.forms import Form
+from satura.errors import InputError
 
 _API_FIELDS = {
     Recruiter.PROLIFIC: ("auto_pause", "prolific_study", "prolific_token"),

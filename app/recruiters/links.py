@@ -6,13 +6,13 @@ from urllib.parse import urlsplit
 
 from sqlmodel import col, select
 
-from app.database import db
+from app.db.transactions import db
 from app.protocol.models import Allocation
 from app.protocol.services import protocol_of
 from app.recruiters.models import Recruiter
 from app.recruiters.platforms import platform_of
 from app.studies.models import Group, Study
-from app.web import public_url_for
+from app.web.addresses import public_url_for
 
 
 class Link(NamedTuple):

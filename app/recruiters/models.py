@@ -4,7 +4,7 @@ from enum import StrEnum
 from sqlalchemy import UniqueConstraint
 from sqlmodel import Field, SQLModel
 
-from app.columns import belongs_to, one_of, partial_index, primary_key, table_of
+from app.db.columns import belongs_to, one_of, partial_index, primary_key, table_of
 
 
 class Recruiter(StrEnum):

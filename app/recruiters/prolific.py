@@ -5,15 +5,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import Session, db
+from app.db.columns import now
+from app.db.transactions import Session, db
 from app.recruiters.calls import LEASE, CallFailed, call
 from app.recruiters.models import connections
 from app.settings import Settings
+from app.studies.groups import groups_of
 from app.studies.models import studies
+from app.studies.places import refusal
 from app.studies.services import log_change
-from app.survey.services import refusal
-from app.survey.visits import groups_of
 
 # Places come and go by the second, and the study on Prolific should not flicker with them.
 REST = timedelta(seconds=30)

@@ -5,8 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Session
-from app.errors import InputError
+from app.db.transactions import Session
 from app.exchange.models import imported_participants
 from app.recruiters.links import entry_url
 from app.recruiters.models import Credit, Recruiter, personal_links, recruits
@@ -14,7 +13,8 @@ from app.recruiters.platforms import PLATFORMS
 from app.recruiters.services import request_credit
 from app.studies.models import groups
 from app.survey.models import ListingState, Source, listings, participants
-from app.tables import Table
+from satura.errors import InputError
+from satura.output.tables import Table
 
 MAX_PERSONAL_LINKS = 50_000
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import Session
-from app.queue import send_after_commit
+from app.db.columns import now
+from app.db.transactions import Session
+from app.jobs.queue import send_after_commit
 from app.recruiters.models import Credit, Recruit, Recruiter, personal_links, recruits
 from app.recruiters.platforms import PLATFORMS
 

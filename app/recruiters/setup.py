@@ -4,11 +4,11 @@ from typing import Any
 
 from sqlmodel import select
 
-from app.database import Session
-from app.formats import counted
+from app.db.transactions import Session
 from app.protocol.services import change_settings, protocol_of
 from app.recruiters.models import Connection, Credit, Recruiter, Recruiting, connections
 from app.recruiters.roster import credit_problems
+from satura.formats import counted
 
 _CODES = ("completion_code", "declined_code", "screened_out_code")
 _URLS = ("completion_url", "declined_url", "screened_out_url", "full_url")

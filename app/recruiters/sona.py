@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import db
-from app.errors import InputError
+from app.db.columns import now
+from app.db.transactions import db
 from app.recruiters.calls import LEASE, CallFailed, call
 from app.recruiters.models import Credit, Recruiter, connections, recruits
 from app.settings import Settings
+from satura.errors import InputError
 
 # With doubling waits, about five hours.
 MAX_ATTEMPTS = 15

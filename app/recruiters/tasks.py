@@ -1,5 +1,5 @@
-from app.database import db
-from app.queue import celery, run_alone, send
+from app.db.transactions import db
+from app.jobs.queue import celery, run_alone, send
 from app.recruiters.prolific import in_need_of_a_call, steer_studies
 from app.recruiters.services import CREDIT_TASK
 from app.recruiters.sona import due_credits, grant_due_credits

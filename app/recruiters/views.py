@@ -5,11 +5,7 @@ from wtforms import SelectChoice
 
 from app.accounts.access import requires
 from app.accounts.models import Role
-from app.database import Session, db
-from app.downloads import download
-from app.errors import InputError
-from app.formats import counted
-from app.forms import reject
+from app.db.transactions import Session, db
 from app.protocol.services import protocol_of
 from app.recruiters import roster
 from app.recruiters.forms import PersonalLinksForm, RecruitingForm, users_of
@@ -25,7 +21,11 @@ from app.recruiters.setup import (
 )
 from app.studies.models import Study
 from app.studies.services import log_change
-from app.tables import csv_file
+from app.web.downloads import download
+from app.web.forms import reject
+from satura.errors import InputError
+from satura.formats import counted
+from satura.output.tables import csv_file
 
 blueprint = Blueprint("recruiters", __name__, url_prefix="/studies/<int:study_id>/recruiting")
 blueprint.add_app_template_global(handout)

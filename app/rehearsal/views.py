@@ -8,17 +8,18 @@ from sqlmodel import col, select
 
 from app.accounts.access import requires
 from app.accounts.models import Role
-from app.database import db
-from app.downloads import download
-from app.jobs.models import Job, JobStatus
+from app.db.transactions import db
+from app.jobs.models import Job, JobKind, JobStatus
 from app.jobs.services import create_job, release_job, save_file
 from app.jobs.views import own_job
-from app.rehearsal import outlook, services
-from app.rehearsal.forms import SOURCES, CostsForm, PlanForm, RehearsalForm
-from app.rehearsal.plans import Prices, cost_of_each_rule
-from app.rehearsal.standings import design_of
-from app.survey.services import paid_participants
+from app.rehearsal.forecast import services as outlook
+from app.rehearsal.planning import jobs
+from app.rehearsal.planning.forms import SOURCES, CostsForm, PlanForm, RehearsalForm
+from app.rehearsal.stored_study import design_of
+from app.studies.places import paid_participants
+from app.web.downloads import download
 from estimators.stopping import Rule
+from satura.planning.plans import Prices, cost_of_each_rule
 
 MAX_PILOT_BYTES = 50_000_000
 
@@ -58,9 +59,9 @@ def start_plan(study_id: int) -> ResponseReturnValue:
     if not form.validate_on_submit():
         return _plan_page(planning=form)
     arguments = {name: form[name].data for name in ("source", "concurrency", *Prices._fields)}
-    job = _held_job(services.plan_study, arguments, "Planning", "rehearsal.plan_result")
-    if form.source.data == services.PILOT:
-        save_file(job.id, services.PILOT, [form.pilot.data.read()])
+    job = _held_job(JobKind.PLAN, arguments, "Planning", "rehearsal.plan_result")
+    if form.source.data == jobs.PILOT:
+        save_file(job.id, jobs.PILOT, [form.pilot.data.read()])
     return _run(job)
 
 
@@ -73,14 +74,14 @@ def start_rehearsal(study_id: int) -> ResponseReturnValue:
     arguments = {name: form[name].data for name in ("kind", "concurrency")}
     arguments["seed"] = secrets.randbelow(10**6)
     ending = "rehearsal.rehearsal_result"
-    return _run(_held_job(services.rehearse_study, arguments, "Rehearsing", ending))
+    return _run(_held_job(JobKind.REHEARSAL, arguments, "Rehearsing", ending))
 
 
-def _held_job(function: Any, arguments: dict[str, Any], title: str, ending: str) -> Job:
+def _held_job(kind: JobKind, arguments: dict[str, Any], title: str, ending: str) -> Job:
     whose = {"study_id": g.study.id, "account_id": current_user.id}
     with db.write() as session:
         return create_job(
-            session, function, arguments, title=title, result_endpoint=ending, held=True, **whose
+            session, kind, arguments, title=title, result_endpoint=ending, held=True, **whose
         )
 
 
@@ -108,8 +109,8 @@ def plan_result(study_id: int, job_id: int) -> ResponseReturnValue:
 def plan_figure(
     study_id: int, job_id: int, measure: str | None = None, extension: str = "svg"
 ) -> ResponseReturnValue:
-    from app.charts import MEDIA_TYPES, render
-    from app.rehearsal.figures import plan_chart, whole_plan_chart
+    from satura.output.charts import MEDIA_TYPES, render
+    from satura.planning.figures import plan_chart, whole_plan_chart
 
     records = _finished(study_id, job_id, "plan").result["plan"]
     if measure:
@@ -127,8 +128,8 @@ def rehearsal_result(study_id: int, job_id: int) -> ResponseReturnValue:
 @blueprint.get("/rehearsal/<int:job_id>/course.svg")
 @requires(Role.RESEARCHER)
 def rehearsal_figure(study_id: int, job_id: int) -> ResponseReturnValue:
-    from app.charts import MEDIA_TYPES, render
-    from app.rehearsal.figures import rehearsal_chart
+    from satura.output.charts import MEDIA_TYPES, render
+    from satura.planning.figures import rehearsal_chart
 
     course = _finished(study_id, job_id, "open_samples").result["open_samples"]
     return Response(render(rehearsal_chart(course)), mimetype=MEDIA_TYPES["svg"])

@@ -6,9 +6,9 @@ from flask_login import current_user
 
 from app.accounts.access import of_study
 from app.accounts.models import Role
-from app.database import Session
+from app.db.transactions import Session
 from app.review.models import Action
-from app.review.recoding import visible_to
+from app.review.reliability.second_coding import visible_to
 
 
 def visible(session: Session) -> sa.ColumnElement[bool]:

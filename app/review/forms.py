@@ -11,11 +11,11 @@ from wtforms import (
 )
 from wtforms.validators import InputRequired, Length, ValidationError
 
-from app.errors import InputError
-from app.forms import Form
-from app.review.messages import clean_label
+from app.review.workbench.request_bodies import clean_label
 from app.studies.forms import ShareField, between
 from app.studies.models import CodingMode
+from app.web.forms import Form
+from satura.errors import InputError
 
 _MODES = [
     SelectChoice(CodingMode.MANUAL, "Manual: only a person’s decision confirms a code"),

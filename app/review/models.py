@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import SQLModel
 
-from app.columns import (
+from app.db.columns import (
     IDS_NEVER_REUSED,
     belongs_to,
     created,
@@ -19,7 +19,7 @@ from app.columns import (
 )
 
 
-class Outcome(StrEnum):
+class DecisionOutcome(StrEnum):
     CODED = "coded"
     INVALID = "invalid"
     # Takes a decision back: a phrase returns to the queue, a response to its phrase's decision.
@@ -110,7 +110,7 @@ class Decision(SQLModel, table=True):
     action_id: int = belongs_to("action")
     phrase_id: int = belongs_to("phrase")
     response_id: int | None = may_belong_to("response")
-    outcome: Outcome = one_of(Outcome)
+    outcome: DecisionOutcome = one_of(DecisionOutcome)
     invalid_reason: str | None = None
     method: Method = one_of(Method)
     account_id: int | None = refers_to("account")

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from sqlmodel import select
 
-from app.database import Session
+from app.db.transactions import Session
 from app.review.models import CodingSettings, phrases
 from app.studies.models import concepts, groups, studies
 

@@ -1,22 +1,22 @@
 import sqlalchemy as sa
 
-from app.database import db
-from app.queue import celery, run_alone, send
-from app.review.modes import MACHINE_TASK
-from app.review.suggestions import REFIT_TASK
+from app.db.transactions import db
+from app.jobs.queue import celery, run_alone, send
+from app.review.automatic.modes import MACHINE_TASK
+from app.review.suggestions.suggesters import REFIT_TASK
 from app.studies.models import CodingMode, samples, studies
 
 
 @celery.task(name=REFIT_TASK)
 def refit_ranker(study_id: int) -> None:
-    from app.review.fitting import refit
+    from app.review.suggestions.fitting import refit
 
     run_alone(refit, study_id)
 
 
 @celery.task(name=MACHINE_TASK)
 def code_without_a_coder(study_id: int) -> None:
-    from app.review.machine import code_by_machine
+    from app.review.automatic.new_phrases import code_by_machine
 
     run_alone(code_by_machine, study_id)
 

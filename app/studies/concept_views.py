@@ -5,16 +5,17 @@ from flask_login import current_user
 
 from app.accounts.access import of_study, requires
 from app.accounts.models import Role
-from app.database import alphabetically, db
-from app.errors import InputError
+from app.db.sorting import alphabetically
+from app.db.transactions import db
 from app.exchange.imports.concept_lists import apply_concept_list
-from app.exchange.reading.concepts import ConceptEntry
-from app.forms import reject
-from app.paging import requested_page
 from app.studies import services
 from app.studies.forms import ConceptForm, ConceptListForm
 from app.studies.models import Concept, concepts
+from app.web.forms import reject
+from app.web.paging import requested_page
 from coding.normalise import fold, tidy
+from satura.errors import InputError
+from satura.reading.concepts import ConceptEntry
 
 blueprint = Blueprint("concepts", __name__, url_prefix="/studies/<int:study_id>/concepts")
 

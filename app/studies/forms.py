@@ -20,12 +20,12 @@ from wtforms.validators import (
     ValidationError,
 )
 
-from app.errors import InputError
-from app.exchange.reading.concepts import NO_HEADINGS, ConceptEntry, read_concepts
-from app.forms import Form
 from app.studies.models import Study
 from app.studies.services import MAX_NAME_LENGTH
+from app.web.forms import Form
 from estimators.stopping import MAX_LISTS, Rule, RuleKind
+from satura.errors import InputError
+from satura.reading.concepts import NO_HEADINGS, ConceptEntry, read_concepts
 
 _RULES = [
     SelectChoice(RuleKind.ESTIMATE, "Estimate: stop when estimated coverage reaches the target"),

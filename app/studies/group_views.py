@@ -6,9 +6,8 @@ from wtforms.validators import DataRequired, Length, Optional
 
 from app.accounts.access import of_study, requires
 from app.accounts.models import Role
-from app.database import db
-from app.errors import InputError
-from app.forms import Form, reject
+from app.db.transactions import db
+from app.protocol import allocation
 from app.protocol.forms import language_choices
 from app.protocol.languages import language_names
 from app.protocol.models import Allocation
@@ -18,6 +17,8 @@ from app.protocol.texts import untranslated
 from app.studies import groups
 from app.studies.models import Group
 from app.studies.services import MAX_NAME_LENGTH
+from app.web.forms import Form, reject
+from satura.errors import InputError
 
 blueprint = Blueprint("groups", __name__, url_prefix="/studies/<int:study_id>/groups")
 
@@ -63,7 +64,7 @@ def index(study_id: int) -> ResponseReturnValue:
     if form.validate_on_submit():
         try:
             with db.write(study_id) as session:
-                groups.set_allocation(session, study_id, form.allocation.data, leads_to)
+                allocation.set_allocation(session, study_id, form.allocation.data, leads_to)
                 log_if_launched(session, g.study, "Changed how groups are chosen.", current_user.id)
             flash("Saved. Check the links to hand out.", "success")
             return redirect(url_for(".index", study_id=study_id))
@@ -110,7 +111,7 @@ def edit(study_id: int, group_id: int | None = None) -> ResponseReturnValue:
 def remove(study_id: int, group_id: int) -> ResponseReturnValue:
     try:
         with db.write(study_id) as session:
-            groups.remove_group(session, of_study(session, Group, group_id))
+            allocation.remove_group(session, of_study(session, Group, group_id))
     except InputError as error:
         flash(str(error), "danger")
     return redirect(url_for(".index", study_id=study_id))

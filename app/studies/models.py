@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
-from app.columns import (
+from app.db.columns import (
     IDS_NEVER_REUSED,
     belongs_to,
     created,

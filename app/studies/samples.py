@@ -5,9 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import Session, in_batches
-from app.queue import send_after_commit
+from app.db.columns import now
+from app.db.transactions import Session, in_batches
+from app.jobs.queue import send_after_commit
 from app.studies.models import samples
 from app.survey.models import ListingState, listings, participants
 from estimators.assignment import Urgency

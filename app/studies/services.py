@@ -7,9 +7,7 @@ import sqlalchemy as sa
 from sqlmodel import select
 
 from app.accounts.models import Membership, Role
-from app.database import Session
-from app.errors import InputError
-from app.exchange.reading.concepts import ConceptEntry
+from app.db.transactions import Session
 from app.studies.models import (
     Concept,
     Group,
@@ -26,6 +24,8 @@ from app.survey.models import listings, participants
 from coding.normalise import fold, tidy
 from coding.words import unaccented
 from estimators.stopping import State
+from satura.errors import InputError
+from satura.reading.concepts import ConceptEntry
 
 DEFAULT_GROUP = "all"
 MAX_CONCEPTS = 50_000

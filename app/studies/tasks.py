@@ -2,9 +2,9 @@ from datetime import timedelta
 
 from sqlmodel import col, select
 
-from app.columns import now
-from app.database import db
-from app.studies.deletion import request_deletion
+from app.db.columns import now
+from app.db.transactions import db
+from app.studies.deletion_jobs import request_deletion
 from app.studies.models import Study
 
 _RETRY_AFTER = timedelta(minutes=15)

@@ -6,16 +6,16 @@ from sqlmodel import col, select
 
 from app.accounts.access import Audience, requires, signed_in
 from app.accounts.models import Membership, Role
-from app.database import db
-from app.errors import InputError
-from app.forms import reject
+from app.db.transactions import db
 from app.protocol.forms import LanguageForm
 from app.studies import services
-from app.studies.deletion import request_deletion
+from app.studies.deletion_jobs import request_deletion
 from app.studies.forms import DeleteStudyForm, GeneralForm, NewStudyForm, RuleForm
 from app.studies.models import Status, Study, StudyChange, samples
+from app.web.forms import reject
 from coding.normalise import fold
 from estimators.stopping import State
+from satura.errors import InputError
 
 blueprint = Blueprint("studies", __name__)
 

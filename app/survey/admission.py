@@ -7,13 +7,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Session
+from app.db.transactions import Session
 from app.protocol.models import Allocation
 from app.protocol.services import keep_version
 from app.recruiters.models import Recruit, Recruiter
 from app.recruiters.services import is_unused_link, register
+from app.studies.places import Refusal, refusal
 from app.survey.models import Progress, Source, Stage, participants
-from app.survey.services import Refusal, enrol, refusal
+from app.survey.services import enrol
 from app.survey.visits import Arrival
 
 INVALID_LINK = "invalid-link"

@@ -6,12 +6,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import Session
+from app.db.columns import now
+from app.db.transactions import Session
 from app.studies.models import Status, concepts, samples
+from app.studies.places import GROUP_SAMPLES, OPEN_SAMPLES
 from app.studies.samples import recount
 from app.survey.models import ListingState, Progress, Source, listings, participants
-from estimators.assignment import Candidate, choose, worth_a_sitting
+from estimators.assignment import Candidate, choose
 from estimators.stopping import State
 
 MAX_REPLACED_SKIPS = 3
@@ -35,29 +36,9 @@ _SITTING = (
     .select_from(listings.join(samples).join(concepts))
     .where(listings.c.participant_id == sa.bindparam("participant_id"))
 )
-_GROUP_SAMPLES = (
-    sa.select(*samples.c["id", "priority"], concepts.c.category)
-    .select_from(samples.join(concepts))
-    .where(samples.c.group_id == sa.bindparam("group_id"))
-    .limit(sa.bindparam("limit"))
-)
-# A literal, so that the query planner sees the partial index's own condition.
-HAS_PLACE = samples.c.places > sa.literal_column("0")
-_OPEN_SAMPLES = _GROUP_SAMPLES.where(HAS_PLACE).order_by(samples.c.priority.desc())
-_HELD_SAMPLES = _GROUP_SAMPLES.where(
-    samples.c.state == State.COLLECTING, samples.c.places == 0, samples.c.reserved > 0
-)
-_PREVIEW_SAMPLES = _GROUP_SAMPLES.order_by(sa.func.random())
+_PREVIEW_SAMPLES = GROUP_SAMPLES.order_by(sa.func.random())
 _RESERVE = listings.insert()
 _RELEASE = listings.delete().where(listings.c.id.in_(sa.bindparam("ids", expanding=True)))
-
-
-def has_open_sitting(session: Session, study: Any, group_id: int) -> bool:
-    wanted = study.concepts_per_participant
-    within = {"group_id": group_id, "limit": wanted}
-    free = len(session.run(_OPEN_SAMPLES, within).all())
-    held = len(session.run(_HELD_SAMPLES, within).all()) if 0 < free < wanted else 0
-    return worth_a_sitting(free, free + held, wanted)
 
 
 def hold_until(study: Any) -> datetime:
@@ -100,7 +81,7 @@ def _choose_samples(
     apart = study.separate_categories
     limit = wanted + len(sitting) + (_SPARE_CANDIDATES if apart else 0)
     rows = session.run(
-        _PREVIEW_SAMPLES if preview else _OPEN_SAMPLES,
+        _PREVIEW_SAMPLES if preview else OPEN_SAMPLES,
         {"group_id": participant.group_id, "limit": limit},
     )
     had = {each.sample_id for each in sitting}

@@ -5,11 +5,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Session
+from app.db.transactions import Session
 from app.protocol.answers import answers_in, store_answers
 from app.protocol.models import Purpose, Question, answers, questions
 from app.protocol.services import keep_version
 from app.recruiters.services import reward
+from app.studies.groups import groups_of
+from app.studies.places import Refusal, refusal
 from app.survey.assignment import (
     UPDATE_PARTICIPANT,
     advance,
@@ -19,8 +21,7 @@ from app.survey.assignment import (
     release,
 )
 from app.survey.models import Progress, Stage
-from app.survey.services import Refusal, refusal
-from app.survey.visits import Visit, groups_of
+from app.survey.visits import Visit
 from coding.normalise import fold
 
 _ANSWERED = sa.select(answers.c.question_id).where(answers.c.participant_id == sa.bindparam("id"))

@@ -4,15 +4,15 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import Session
+from app.db.columns import now
+from app.db.transactions import Session
 from app.protocol.models import pictures
 from app.studies.models import concepts, samples
 from app.survey.assignment import OPEN_STATES, UPDATE_LISTING, UPDATE_PARTICIPANT, hold_until
+from app.survey.drafts import Sheet, merged, others, with_draft
 from app.survey.journey import next_concept
 from app.survey.models import listings
 from app.survey.services import MAX_RESPONSE_LENGTH, MAX_RESPONSES, Entry, hand_in
-from app.survey.sheets import Sheet, merged, others, with_draft
 from app.survey.visits import Visit
 
 _OWN = listings.c.participant_id == sa.bindparam("participant_id")

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Index, UniqueConstraint, text
 from sqlmodel import Field, SQLModel
 
-from app.columns import (
+from app.db.columns import (
     belongs_to,
     created,
     json_value,

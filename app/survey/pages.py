@@ -6,17 +6,18 @@ from typing import Any
 
 from flask import render_template, request, url_for
 
-from app.database import Session
+from app.db.transactions import Session
 from app.protocol.models import Question
 from app.recruiters.models import Recruiter
 from app.recruiters.platforms import exit_for
 from app.recruiters.services import recruit_of
+from app.studies.places import Refusal, refusal
 from app.survey import lists
 from app.survey.admission import open_groups
+from app.survey.drafts import Sheet, others, reopen
 from app.survey.journey import open_questions
 from app.survey.models import Progress, Stage
-from app.survey.services import MAX_RESPONSE_LENGTH, Refusal, refusal
-from app.survey.sheets import Sheet, others, reopen
+from app.survey.services import MAX_RESPONSE_LENGTH
 from app.survey.visits import Arrival, Visit
 
 FIRST_BOXES = 6

@@ -2,34 +2,29 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
-from enum import StrEnum
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import Session
-from app.review.phrases import phrase_text, phrases_for
-from app.studies.models import Status, samples
+from app.db.columns import now
+from app.db.transactions import Session
+from app.review.decisions.phrases import phrase_text, phrases_for
+from app.studies.models import samples
 from app.studies.samples import mark_stale, recount
 from app.survey.assignment import (
     OPEN_STATES,
     UPDATE_LISTING,
     fill_sitting,
-    has_open_sitting,
     hold_until,
 )
 from app.survey.models import (
     ListingState,
     Participant,
-    Progress,
     Source,
     Stage,
     listings,
-    participants,
     responses,
 )
-from estimators.stopping import State
 
 MAX_RESPONSES = 100
 MAX_RESPONSE_LENGTH = 500
@@ -42,49 +37,12 @@ _LISTING = (
 _STORE_RESPONSE = responses.insert()
 
 
-class Refusal(StrEnum):
-    """Why someone who arrives cannot take part."""
-
-    NOT_OPEN = "not-open"
-    FULL = "full"
-    # Places may open again: samples wait for coders, or others hold every place.
-    WAITING = "waiting"
-
-
 class Entry(NamedTuple):
     """One box of a list."""
 
     text: str
     started_ms: int | None = None
     ended_ms: int | None = None
-
-
-def refusal(session: Session, study: Any, group_id: int) -> Refusal | None:
-    """Ask before consent, and again in the transaction that enrols."""
-    if study.status != Status.LIVE:
-        return Refusal.FULL if study.status == Status.CLOSED else Refusal.NOT_OPEN
-    budget = study.participant_budget
-    if budget is not None and paid_participants(session, study.id) >= budget:
-        return Refusal.FULL
-    if has_open_sitting(session, study, group_id):
-        return None
-    unfinished = samples.c.state.in_([State.COLLECTING, State.WAITING])
-    may_reopen = sa.select(samples.c.id).where(samples.c.group_id == group_id, unfinished).limit(1)
-    return Refusal.WAITING if session.run(may_reopen).first() else Refusal.FULL
-
-
-def paid_participants(session: Session, study_id: int) -> int:
-    """Those who have finished or are taking part now. Excluding one does not get the fee back."""
-    spent = sa.or_(
-        participants.c.progress == Progress.FINISHED,
-        participants.c.finished_at.is_not(None),
-        participants.c.holds_until.is_not(None),
-    )
-    return session.run(
-        sa.select(sa.func.count()).where(
-            participants.c.study_id == study_id, participants.c.source == Source.LIVE, spent
-        )
-    ).scalar_one()
 
 
 def enrol(

@@ -3,13 +3,13 @@
 from flask import jsonify, redirect, request
 from flask.typing import ResponseReturnValue
 
-from app.database import Session
+from app.db.transactions import Session
 from app.protocol.answers import problem_with
 from app.survey import journey, lists, pages
 from app.survey.admission import admit
 from app.survey.assignment import OPEN_STATES
+from app.survey.drafts import clean, read_sheet, whole_number
 from app.survey.models import Progress, Stage
-from app.survey.sheets import clean, read_sheet, whole_number
 from app.survey.visits import Arrival, Visit, identify
 
 UNPROCESSABLE = 422

@@ -1,7 +1,7 @@
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import db
+from app.db.columns import now
+from app.db.transactions import db
 from app.survey.assignment import release
 from app.survey.models import participants
 from app.survey.visits import PREVIEW_LIFETIME

@@ -10,28 +10,21 @@ from werkzeug.exceptions import NotFound
 
 from app.accounts.access import Audience, of_study, public, requires
 from app.accounts.models import Role
-from app.columns import now
-from app.database import Session, db
-from app.extensions import csrf, limiter, within_rate
+from app.db.columns import now
+from app.db.transactions import Session, db
 from app.protocol.languages import TRANSLATED
 from app.protocol.models import Allocation, Preset
 from app.protocol.services import protocol_of
 from app.protocol.wording import Wording
 from app.recruiters.platforms import ids_in
+from app.studies.groups import groups_of
 from app.studies.models import Group
 from app.survey import pages, steps, withdrawal
 from app.survey.admission import INVALID_LINK, new_token
 from app.survey.journey import leave_station
 from app.survey.models import Progress
-from app.survey.visits import (
-    PREVIEW_LIFETIME,
-    Arrival,
-    Ticket,
-    Visit,
-    groups_of,
-    identify,
-    study_behind,
-)
+from app.survey.visits import PREVIEW_LIFETIME, Arrival, Ticket, Visit, identify, study_behind
+from app.web.extensions import csrf, limiter, within_rate
 
 blueprint = Blueprint("survey", __name__)
 csrf.exempt(blueprint)

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from app.database import Session
+from app.db.transactions import Session
 from app.protocol.models import Allocation
 from app.protocol.services import Protocol, protocol_of
 from app.protocol.wording import Wording
 from app.recruiters.services import participant_with
+from app.studies.groups import groups_of
 from app.studies.models import groups, studies
 from app.survey.models import Source, Stage, participants
 
@@ -57,9 +58,6 @@ _BY_ID = _VISIT.where(participants.c.id == sa.bindparam("id"))
 _STUDY_BY_LINK = sa.select(*_STUDY).where(
     (studies.c.link_token == _TOKEN)
     | studies.c.id.in_(sa.select(groups.c.study_id).where(groups.c.link_token == _TOKEN))
-)
-_GROUPS = (
-    sa.select(groups).where(groups.c.study_id == sa.bindparam("study_id")).order_by(groups.c.id)
 )
 
 
@@ -111,10 +109,6 @@ class Visit:
         if self.participant.stage == Stage.SORTING:
             return self.protocol.wording()
         return self.protocol.wording(self.participant.group_id, self.group_language)
-
-
-def groups_of(session: Session, study_id: int) -> list[Any]:
-    return list(session.run(_GROUPS, {"study_id": study_id}))
 
 
 def study_behind(session: Session, link: str) -> Any:

@@ -2,18 +2,18 @@
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import Session, db
-from app.jobs.models import JobStatus, jobs
+from app.db.columns import now
+from app.db.transactions import Session, db
+from app.jobs.models import UPLOAD_KINDS, JobStatus, jobs
 from app.protocol.models import answers
 from app.quality.services import erase_reasons
-from app.review.erasure import erase_responses
+from app.review.decisions.erasure import erase_responses
 from app.studies.samples import mark_stale, recount
 from app.survey.assignment import UPDATE_PARTICIPANT
 from app.survey.models import Progress, Source, listings, participants
 
 # An import holds a researcher's own upload, which its later steps still need.
-_IS_IMPORT = jobs.c.function.like("app.exchange.jobs:%upload")
+_IS_IMPORT = jobs.c.kind.in_(UPLOAD_KINDS)
 # Another study's analysis shows this one's codes if it compares the two.
 _COMPARED_STUDY = jobs.c.arguments["versus"].as_integer()
 _CHECKPOINT_WAIT_MS = 250

@@ -16,14 +16,14 @@ from playwright.sync_api import expect, sync_playwright
 from sqlmodel import SQLModel
 
 from app.accounts.access import SignedIn
-from app.database import db
-from app.extensions import limiter
+from app.db.transactions import db
 from app.operations.embedded import start_worker
 from app.operations.listener import create_server, listen
 from app.operations.migrations import migrate
 from app.operations.models import server_values
 from app.operations.services import connect
-from app.web import create_app
+from app.web.extensions import limiter
+from app.web.factory import create_app
 from benchmarks.load_servers import Process, forget_rate_limits, new_settings
 from tests.app import factories
 from tests.app.recruiters.mock import MockRecruiters

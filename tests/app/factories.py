@@ -7,17 +7,17 @@ from sqlmodel import select
 from werkzeug.security import generate_password_hash
 
 from app.accounts.models import Account, Membership
-from app.database import db
-from app.exchange.reading.concepts import ConceptEntry
+from app.db.transactions import db
 from app.jobs.models import JobStatus, jobs
-from app.review.log import NewDecision, Part, codes_for, record
-from app.review.models import Action, Outcome, phrases
+from app.review.decisions.log import NewDecision, Part, codes_for, record
+from app.review.models import Action, DecisionOutcome, phrases
 from app.studies.models import Concept, Group, Sample, Status, Study, concepts, samples
 from app.studies.services import create_study
 from app.survey.models import Listing, Participant, Progress
 from app.survey.services import Entry, hand_in
 from benchmarks.load_servers import wait_until
 from coding.normalise import fold
+from satura.reading.concepts import ConceptEntry
 
 PASSWORD = "a long password"
 _QUICK_HASH = generate_password_hash(PASSWORD, "pbkdf2:sha256:1")
@@ -111,9 +111,11 @@ def code_phrases(study, labels=None):
             labels = {phrase.text: phrase.text for phrase in found}
         codes = codes_for(session, study.id, filter(None, labels.values()))
         new = [
-            NewDecision(phrase.id, Outcome.CODED, [Part(codes[fold(labels[phrase.text])].id)])
+            NewDecision(
+                phrase.id, DecisionOutcome.CODED, [Part(codes[fold(labels[phrase.text])].id)]
+            )
             if labels[phrase.text]
-            else NewDecision(phrase.id, Outcome.INVALID)
+            else NewDecision(phrase.id, DecisionOutcome.INVALID)
             for phrase in found
             if phrase.text in labels
         ]

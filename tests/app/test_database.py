@@ -5,11 +5,12 @@ from datetime import datetime
 import pytest
 import sqlalchemy as sa
 
-from app import sqlite_commits
-from app.database import Database, alphabetically, db
+from app.db import sqlite_commits
+from app.db.sorting import alphabetically
+from app.db.transactions import Database, db
 from app.operations.models import ServerValue, server_values
 from app.operations.services import server_value, set_server_value
-from app.ordering import alphabetical
+from satura.ordering import alphabetical
 from tests.app.conftest import ON_CLUSTER
 from tests.app.factories import wait_until
 

@@ -3,14 +3,14 @@ import html
 import pytest
 import sqlalchemy as sa
 
-from app.analysis.catalogue import ANALYSES, analyse
-from app.charts import render
-from app.database import db
+from app.db.transactions import db
 from app.monitor.services import sample_rows
-from app.ordering import alphabetical
-from tests.app.analysis.invented import dataset_of
+from satura.analysis.catalogue import ANALYSES, analyse
+from satura.ordering import alphabetical
+from satura.output.charts import render
 from tests.app.exchange.studies import table
 from tests.app.factories import add_list, code_phrases, make_study
+from tests.satura.analysis.invented import dataset_of
 
 NAMES = ["árbol", "Barco", "cáscara", "crucero", "papa", "papá", "zorro", "ёж", "ель"]
 BACKWARDS = NAMES[::-1]

@@ -6,8 +6,8 @@ from sqlmodel import SQLModel
 
 from app.accounts.access import Audience
 from app.accounts.models import Role
-from app.database import db
-from app.web import create_app
+from app.db.transactions import db
+from app.web.factory import create_app
 from tests.app import factories
 
 # The policy, stated apart from the routes: opening one more route takes a change here as well.

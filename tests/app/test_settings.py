@@ -3,9 +3,9 @@ import ssl
 import pytest
 from celery import Celery
 
-from app.errors import InputError
-from app.queue import broker_options
+from app.jobs.queue import broker_options
 from app.settings import Settings
+from satura.errors import InputError
 
 
 @pytest.mark.parametrize(

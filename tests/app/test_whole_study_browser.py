@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from app.accounts.services import setup_token
 from app.operations.tasks import sweep_all
-from app.rehearsal.simulated_participant import take_part
+from app.rehearsal.replay.simulated_participant import take_part
 from app.studies.models import Study
 from tests.app.accessibility import assert_accessible
 from tests.app.factories import PASSWORD, code_phrases, rows, settle

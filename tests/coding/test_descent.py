@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from coding import descent
-from coding.features import Evidence
+from coding.features import CandidateFeatures
 from coding.ranker import NEW, forward
 
 
@@ -41,7 +41,7 @@ def test_a_fresh_fit_finds_the_rule_behind_its_lessons():
     def lesson():
         rows = chance.random((3, 2)) * [0.1, 5]
         outcome = rows[:, 0].argmax() if rows[:, 0].max() > 0.06 else NEW
-        return descent.Lesson(Evidence(None, None, names, rows), outcome, 1)
+        return descent.Lesson(CandidateFeatures(None, None, names, rows), outcome, 1)
 
     ranker = descent.fit([lesson() for _ in range(1000)], 1, 0, lambda share: None)
     right = [

@@ -6,8 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.accounts.models import Account
-from app.database import Session, in_batches
-from app.errors import InputError
+from app.db.transactions import Session, in_batches
 from app.exchange.archive.contents import (
     ARCHIVED,
     archived_columns,
@@ -16,8 +15,9 @@ from app.exchange.archive.contents import (
 )
 from app.exchange.archive.package import Package
 from app.exchange.imports.staging import Stage, insert_rows
-from app.progress import Progress, part_of
 from app.studies.models import studies
+from satura.errors import InputError
+from satura.progress import Progress, part_of
 
 Row = dict[str, Any]
 

@@ -9,13 +9,13 @@ from typing import IO, Any
 
 import sqlalchemy as sa
 
-from app.errors import InputError
 from app.exchange.archive.cells import kind_of
 from app.exchange.archive.contents import DESCRIPTOR, VERSION, archived_columns
-from app.exchange.reading.options import MEGABYTE
-from app.exchange.reading.workbooks import DAMAGED_ZIP, check_unpacked_size
-from app.progress import Progress
-from app.tables import unguard
+from satura.errors import InputError
+from satura.output.tables import unguard
+from satura.progress import Progress
+from satura.reading.options import MEGABYTE
+from satura.reading.workbooks import DAMAGED_ZIP, check_unpacked_size
 
 NOT_AN_ARCHIVE = "This file is not a Satura study archive."
 TOO_NEW = "The archive is from a later release of Satura. Upgrade this server to restore it."

@@ -5,8 +5,7 @@ from typing import IO
 import sqlalchemy as sa
 
 from app.accounts.models import Membership, Role
-from app.database import Session, db
-from app.errors import InputError
+from app.db.transactions import Session, db
 from app.exchange.archive.contents import ARCHIVED
 from app.exchange.archive.copying import Copier
 from app.exchange.archive.package import NOT_AN_ARCHIVE, TOO_NEW, Package
@@ -14,12 +13,13 @@ from app.exchange.imports.lifecycle import begin, staging
 from app.exchange.imports.removal import refresh_study
 from app.exchange.imports.staging import insert_rows
 from app.exchange.models import Import, ImportKind, imports
-from app.progress import Progress, no_progress
 from app.protocol.models import pictures
 from app.protocol.pictures import SIGNATURES
 from app.studies.models import Status, Study, concepts, rule_for, samples, studies
 from app.studies.services import log_change
 from app.survey.models import ListingState, listings
+from satura.errors import InputError
+from satura.progress import Progress, no_progress
 
 
 def restore_archive(

@@ -8,8 +8,8 @@ from typing import IO, Any
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import Session, db
+from app.db.columns import now
+from app.db.transactions import Session, db
 from app.exchange.archive.cells import kind_of
 from app.exchange.archive.contents import (
     DESCRIPTOR,
@@ -23,9 +23,9 @@ from app.exchange.exports.catalogue import TIDY, tidy_tables
 from app.exchange.exports.dictionary import describe
 from app.exchange.exports.rows import coder_names
 from app.exchange.imports.lifecycle import require_idle
-from app.progress import Progress, no_progress, part_of
 from app.studies.models import Study
-from app.tables import Table, csv_chunks
+from satura.output.tables import Table, csv_chunks
+from satura.progress import Progress, no_progress, part_of
 
 Resource = dict[str, Any]
 

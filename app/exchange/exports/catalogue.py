@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from app.database import Session, db
+from app.db.transactions import Session, db
 from app.exchange.exports import participants, responses, results
 from app.exchange.exports.dictionary import dictionary
-from app.progress import Progress, no_progress, part_of
 from app.studies.models import Study
-from app.tables import Table, csv_file
+from satura.output.tables import Table, csv_file
+from satura.progress import Progress, no_progress, part_of
 
 
 class Export(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from app.tables import Table
+from satura.output.tables import Table
 
 
 class Entry(NamedTuple):

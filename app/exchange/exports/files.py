@@ -3,11 +3,11 @@
 from itertools import chain
 from typing import IO
 
-from app.database import db
+from app.db.transactions import db
 from app.exchange.archive.writing import write_archive
 from app.exchange.exports.catalogue import EXPORTS, export_csv, tidy_tables
-from app.progress import Progress
 from app.studies.models import Study
+from satura.progress import Progress
 
 WORKBOOK, ARCHIVE = "workbook", "archive"
 FILE_NAMES = {name: f"{name}.csv" for name in EXPORTS} | {
@@ -26,7 +26,7 @@ def write_file(study: Study, name: str, target: IO[bytes], progress: Progress) -
 
 
 def _write_workbook(study: Study, target: IO[bytes], progress: Progress) -> None:
-    from app.exchange.workbook import write_workbook
+    from satura.output.workbook import write_workbook
 
     with db.read() as session:
         sheets = tidy_tables(session, study, progress)

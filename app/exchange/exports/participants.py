@@ -5,17 +5,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Session
+from app.db.transactions import Session
 from app.exchange.exports.dictionary import ANSWER_PREFIX
 from app.exchange.exports.rows import timestamp, without_single_group
 from app.exchange.models import imported_participants, imports
-from app.progress import Progress
 from app.protocol.answers import answers_in
 from app.protocol.models import questions, text_versions
 from app.studies.models import Study, groups
 from app.survey.models import ListingState, Source, listings, participants
-from app.tables import Table
 from coding.normalise import tidy
+from satura.output.tables import Table
+from satura.progress import Progress
 
 COLUMNS = [
     *("participant", "group", "source", "progress", "included", "exclusion_reason"),

@@ -6,16 +6,16 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Session
-from app.exchange.dataset import Dataset
+from app.analysis.stored_dataset import RESPONSES_OF_SAMPLE, sample_responses, study_samples
+from app.db.transactions import Session
 from app.exchange.exports.rows import coder_names, timestamp, without_single_group
-from app.exchange.stored import RESPONSES_OF_SAMPLE, sample_responses, study_samples
-from app.progress import Progress
 from app.review.models import decisions
 from app.studies.models import Study
 from app.survey.models import Source, listings, participants, responses
-from app.tables import Table
 from estimators.counts import tally
+from satura.dataset import Dataset
+from satura.output.tables import Table
+from satura.progress import Progress
 
 COLUMNS = [
     *("participant", "group", "concept", "category", "position", "response", "part", "code"),

@@ -5,19 +5,19 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Session
-from app.exchange.dataset import Dataset
+from app.analysis.stored_dataset import sample_responses, study_dataset, study_samples
+from app.db.transactions import Session
 from app.exchange.exports.rows import timestamp, without_single_group
-from app.exchange.stored import sample_responses, study_dataset, study_samples
-from app.ordering import alphabetical
-from app.progress import Progress
 from app.review.models import codes, decision_parts
 from app.studies.models import Study, concepts, groups, samples, state_changes
 from app.studies.services import RULE_SETTINGS
 from app.survey.models import ListingState, listings, participants, responses
-from app.tables import Table
 from estimators.counts import Counts, count, tally
 from estimators.estimate import Estimate, estimate
+from satura.dataset import Dataset
+from satura.ordering import alphabetical
+from satura.output.tables import Table
+from satura.progress import Progress
 
 STOP_FIGURES = ("reason", "target", *Counts._fields, "coverage", "projected_coverage", "backlog")
 
@@ -82,7 +82,7 @@ def codebook(session: Session, study: Study, progress: Progress) -> Table:
 
 
 def norms(session: Session, study: Study, progress: Progress) -> Table:
-    from app.analysis.catalogue import analyse
+    from satura.analysis.catalogue import analyse
 
     dataset = study_dataset(session, study.id, progress)
     if any(response.code for response in dataset.responses):
@@ -91,14 +91,14 @@ def norms(session: Session, study: Study, progress: Progress) -> Table:
 
 
 def empty_norms(session: Session, study: Study, progress: Progress) -> Table:
-    from app.analysis.analyses.norms import COLUMNS
+    from satura.analysis.computations.norms import COLUMNS
 
     return without_single_group(session, study, Table(["concept", "group", *COLUMNS], []))
 
 
 def settings(session: Session, study: Study, progress: Progress) -> Table:
-    from app.review.modes import coding_sentence
-    from app.review.reliability import reliability_sentence
+    from app.review.automatic.modes import coding_sentence
+    from app.review.reliability.comparison import reliability_sentence
 
     def rows() -> Iterator[tuple[str, Any]]:
         yield "name", study.name

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import sqlalchemy as sa
 
-from app.database import Session
+from app.analysis.stored_dataset import has_groups
+from app.db.transactions import Session
 from app.exchange.models import ACTION_KIND
-from app.exchange.stored import has_groups
 from app.review.models import actions
 from app.studies.models import Study
-from app.tables import Table
+from satura.output.tables import Table
 
 
 def coder_names(session: Session, study_id: int) -> dict[int, str]:

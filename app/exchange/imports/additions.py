@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
-from app.database import Session, in_batches
+from app.db.transactions import Session, in_batches
 from app.exchange.imports.plan import Plan
 from app.exchange.imports.staging import Stage
 from app.exchange.models import additions
-from app.review.log import codes_for
+from app.review.decisions.log import codes_for
 from app.review.models import codes
 from app.studies.models import concepts, groups, samples
 from app.studies.services import add_concepts, add_group

@@ -6,14 +6,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import Session, in_batches
-from app.exchange.dataset import Response
+from app.db.columns import now
+from app.db.transactions import Session, in_batches
 from app.exchange.imports.staging import Stage, insert_rows
-from app.review.log import NewDecision, Part, append
-from app.review.models import Method, Outcome, decision_parts
-from app.review.phrases import phrase_text, phrases_for
+from app.review.decisions.log import NewDecision, Part, append
+from app.review.decisions.phrases import phrase_text, phrases_for
+from app.review.models import DecisionOutcome, Method, decision_parts
 from app.survey.models import ListingState, listings, responses
+from satura.dataset import Response
 
 # The ids of a response's codes: none if it is invalid. None is no decision.
 Verdict = tuple[int, ...] | None
@@ -121,7 +121,7 @@ class ListWriter:
         new = [
             NewDecision(
                 phrase_id,
-                Outcome.CODED if code_ids else Outcome.INVALID,
+                DecisionOutcome.CODED if code_ids else DecisionOutcome.INVALID,
                 [Part(code_id) for code_id in code_ids or ()],
                 Method.IMPORTED,
                 response_id=response_id,

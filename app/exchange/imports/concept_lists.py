@@ -6,13 +6,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Session, in_batches
-from app.errors import InputError
-from app.exchange.reading.concepts import ConceptEntry
-from app.formats import named
+from app.db.transactions import Session, in_batches
 from app.studies.models import Status, Study, concepts
 from app.studies.services import SHOWN, add_concepts, concept_values, log_change
 from coding.normalise import fold
+from satura.errors import InputError
+from satura.formats import named
+from satura.reading.concepts import ConceptEntry
 
 _EXAMPLES = 3
 _UPDATE = concepts.update().where(concepts.c.id == sa.bindparam("concept_id"))

@@ -7,12 +7,12 @@ from datetime import timedelta
 import sqlalchemy as sa
 from sqlmodel import col, select
 
-from app.columns import now
-from app.database import Session, db
-from app.errors import InputError
+from app.db.columns import now
+from app.db.transactions import Session, db
 from app.exchange.imports.removal import refresh_study, remove, set_included
 from app.exchange.imports.staging import Stage, stage_of
 from app.exchange.models import Import, ImportState, imports
+from satura.errors import InputError
 
 # Shorter than the time after which an abandoned job is run again.
 PRESUMED_DEAD = timedelta(seconds=45)

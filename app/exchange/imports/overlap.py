@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.database import Session
-from app.errors import InputError
-from app.exchange.dataset import Response
+from app.db.transactions import Session
 from app.exchange.models import imported_participants
+from app.review.decisions.phrases import phrase_text
 from app.review.models import phrases
-from app.review.phrases import phrase_text
 from app.studies.models import concepts, groups, samples
 from app.survey.models import Progress, listings, participants, responses
+from satura.dataset import Response
+from satura.errors import InputError
 
 
 class Person(NamedTuple):

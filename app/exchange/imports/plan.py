@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.database import Session
-from app.errors import InputError
-from app.exchange.dataset import Dataset, Response
+from app.db.transactions import Session
 from app.exchange.imports.concept_lists import namesakes
 from app.exchange.imports.lifecycle import latest_import_id
 from app.exchange.imports.overlap import Person, find_overlap
 from app.exchange.models import imports
-from app.exchange.reading.concepts import ConceptEntry, parse_concept
-from app.exchange.reading.options import FileError
-from app.formats import counted
 from app.studies.groups import MAX_GROUPS
 from app.studies.models import concepts, groups
 from app.studies.services import DEFAULT_GROUP, MAX_NAME_LENGTH
 from app.survey.models import Source, participants
 from coding.normalise import fold
+from satura.dataset import Dataset, Response
+from satura.errors import InputError
+from satura.formats import counted
+from satura.reading.concepts import ConceptEntry, parse_concept
+from satura.reading.options import FileError
 
 MAX_CODE_LENGTH = 600
 

@@ -4,18 +4,18 @@ from collections import Counter
 
 import sqlalchemy as sa
 
-from app.database import db, in_batches
+from app.analysis.stored_dataset import sample_responses, study_samples
+from app.db.transactions import db, in_batches
 from app.exchange.imports.additions import add_codes
 from app.exchange.imports.lifecycle import begin, discard_abandoned, finish, staging
 from app.exchange.imports.plan import check_code_lengths
 from app.exchange.imports.removal import added_to
 from app.exchange.models import Import, ImportKind
-from app.exchange.reading.codebooks import Codebook
-from app.exchange.stored import sample_responses, study_samples
-from app.formats import counted
-from app.progress import Progress, no_progress
 from app.review.models import codes, primers
 from coding.normalise import fold
+from satura.formats import counted
+from satura.progress import Progress, no_progress
+from satura.reading.codebooks import Codebook
 
 _DEFINE = (
     codes.update()

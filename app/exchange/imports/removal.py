@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.database import Session, in_batches
+from app.db.transactions import Session, in_batches
 from app.exchange.imports.staging import Stage, stage_of
 from app.exchange.models import Import, ImportKind, additions, imported_participants, imports
 from app.review.models import (

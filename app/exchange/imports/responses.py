@@ -4,9 +4,7 @@ import secrets
 
 import sqlalchemy as sa
 
-from app.database import Session, db, in_batches
-from app.errors import InputError
-from app.exchange.dataset import Dataset
+from app.db.transactions import Session, db, in_batches
 from app.exchange.imports.additions import add_codes, add_samples, ids_by_key
 from app.exchange.imports.coded_lists import ListWriter
 from app.exchange.imports.lifecycle import (
@@ -20,15 +18,17 @@ from app.exchange.imports.overlap import Person
 from app.exchange.imports.plan import Choices, Plan, check_code_lengths, plan_import
 from app.exchange.imports.staging import Stage, insert_rows
 from app.exchange.models import ACTION_KIND, Import, ImportKind, imported_participants
-from app.exchange.reading.options import FileError
-from app.formats import counted
-from app.progress import Progress, no_progress
-from app.review import log
+from app.review.decisions import log
 from app.studies.models import concepts, groups, samples
 from app.studies.services import DEFAULT_GROUP, log_change
 from app.survey import models as survey
 from app.survey.models import listings, participants
 from coding.normalise import fold
+from satura.dataset import Dataset
+from satura.errors import InputError
+from satura.formats import counted
+from satura.progress import Progress, no_progress
+from satura.reading.options import FileError
 
 
 def import_responses(

@@ -7,10 +7,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import Session, db
-from app.errors import InputError
+from app.db.columns import now
+from app.db.transactions import Session, db
 from app.exchange.models import Import, imports
+from satura.errors import InputError
 
 _HOLD_SECONDS = 0.04
 # Neither Python's locks nor SQLite's are fair, so those who wait need a gap.

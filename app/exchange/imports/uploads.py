@@ -4,17 +4,17 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from app.database import db
-from app.errors import InputError
-from app.exchange.dataset import Dataset
+from app.db.transactions import db
 from app.exchange.imports.plan import Choices, plan_import
 from app.exchange.imports.responses import doubt
-from app.exchange.reading.codebooks import Codebook, find_codebook, read_codebook
-from app.exchange.reading.options import ReadOptions
-from app.exchange.reading.responses import TEXT_IS_CODE, Layout, find_layout, read_layout
-from app.exchange.reading.sheets import Sheet
 from app.jobs.services import read_file
-from app.progress import Progress
+from satura.dataset import Dataset
+from satura.errors import InputError
+from satura.progress import Progress
+from satura.reading.codebooks import Codebook, find_codebook, read_codebook
+from satura.reading.layout import Sheet
+from satura.reading.options import ReadOptions
+from satura.reading.responses import TEXT_IS_CODE, Layout, find_layout, read_layout
 
 FILE = "upload"
 SHOWN_ROWS = 8

@@ -6,8 +6,8 @@ import pytest
 from app.accounts import password_links
 from app.accounts.models import Account, Invitation, Membership
 from app.accounts.services import setup_token
-from app.columns import now
-from app.database import db
+from app.db.columns import now
+from app.db.transactions import db
 from tests.app.factories import PASSWORD, make_account, make_study, rows
 
 NEW_ACCOUNT = {

@@ -1,7 +1,7 @@
 import io
 
-from app.analysis.protocol import protocol_of
-from app.database import db
+from app.analysis.study_methods import protocol_of
+from app.db.transactions import db
 from app.exchange.archive.restoring import restore_archive
 from app.exchange.archive.writing import write_archive
 from app.recruiters.models import Recruit, Recruiter

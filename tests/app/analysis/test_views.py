@@ -7,7 +7,7 @@ import pytest
 from app.accounts.models import Membership, Role
 from app.analysis import jobs
 from app.analysis.models import Rating
-from app.database import db
+from app.db.transactions import db
 from app.jobs.runner import RunningJob
 from app.studies.models import Study, StudyChange
 from app.studies.services import change_rule

@@ -6,10 +6,10 @@ Run it once for each new version, and keep the earlier files: they must go on re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from app.database import db
+from app.db.transactions import db
 from app.exchange.archive.contents import VERSION
 from app.exchange.archive.writing import write_archive
-from app.exchange.folders import open_folder
+from app.exchange.data_folder import open_folder
 from app.operations.embedded import start_worker
 from tests.app.exchange.studies import varied_study
 from tests.app.factories import make_account

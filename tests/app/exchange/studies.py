@@ -6,20 +6,20 @@ import io
 import sqlalchemy as sa
 from sqlmodel import select
 
-from app.database import db
+from app.db.transactions import db
 from app.exchange.archive.contents import archived_tables, rows_of_study
 from app.exchange.exports.catalogue import export_csv
 from app.exchange.imports.plan import Choices
 from app.exchange.imports.priming import prime
 from app.exchange.imports.responses import import_responses
-from app.exchange.reading.codebooks import read_codebook
-from app.exchange.reading.responses import read_dataset
 from app.protocol.models import Answer, Picture, Question
 from app.recruiters.models import Connection, Recruit, Recruiter, Recruiting
-from app.review.log import NewDecision, Part, codes_for, record
-from app.review.models import Action, Outcome, Phrase
+from app.review.decisions.log import NewDecision, Part, codes_for, record
+from app.review.models import Action, DecisionOutcome, Phrase
 from app.studies.samples import mark_study_stale
 from app.survey.models import Listing, Participant, Source
+from satura.reading.codebooks import read_codebook
+from satura.reading.responses import read_dataset
 from tests.app.factories import add_list, code_phrases, make_study, rows, sample_of, settle
 
 AWKWARD = ["=1+1", "+ calor", "-cold", "'=x", "👩‍🔬", "甘い", "حلو", "NA", "two\nlines"]
@@ -88,7 +88,9 @@ def varied_study(owner):
             details={"code_id": codes["small"].id},
         )
         record(
-            session, action, [NewDecision(compound.id, Outcome.CODED, parts, account_id=owner.id)]
+            session,
+            action,
+            [NewDecision(compound.id, DecisionOutcome.CODED, parts, account_id=owner.id)],
         )
         session.get(Participant, left_out.id).sqlmodel_update(
             {"included": False, "exclusion_reason": "Typed nonsense"}

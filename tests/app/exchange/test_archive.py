@@ -8,7 +8,6 @@ from sqlmodel import SQLModel
 
 from app.accounts.models import Account
 from app.accounts.services import authenticate
-from app.errors import InputError
 from app.exchange.archive.contents import (
     ARCHIVED,
     LEFT_OUT,
@@ -23,6 +22,7 @@ from app.exchange.exports.catalogue import EXPORTS
 from app.protocol.models import Picture
 from app.review.models import Action, Code
 from app.studies.models import Study
+from satura.errors import InputError
 from tests.app.exchange.stored_archive import FOLDER
 from tests.app.exchange.studies import exported, load, row_counts, table, varied_study
 from tests.app.factories import rows, settle

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from app.cli import main
-from tests.app.exchange.examples import SAMPLES
+from tests.satura.reading.examples import SAMPLES
 
 REAL = ["climate_responses", "cpn27_coded", "cpn27_responses", "cpn120_responses"]
 FIGURES = ("concept", "group", "T", "S_obs", "U", "Q1", "Q2", "S_hat", "coverage", "t_star")

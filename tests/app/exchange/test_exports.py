@@ -5,19 +5,19 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from app.accounts.models import Membership, Role
-from app.database import db
+from app.analysis.stored_dataset import study_dataset
+from app.db.transactions import db
 from app.exchange.exports.catalogue import EXPORTS, TIDY
 from app.exchange.exports.files import WORKBOOK, write_file
 from app.exchange.models import ReadToken
-from app.exchange.reading.responses import read_dataset
-from app.exchange.stored import study_dataset
-from app.exchange.workbook import CUT, write_workbook
-from app.progress import no_progress
-from app.tables import Table
 from estimators.counts import count, tally
-from tests.app.exchange.examples import CLEAN, COUNTS, counts_of
+from satura.output.tables import Table
+from satura.output.workbook import CUT, write_workbook
+from satura.progress import no_progress
+from satura.reading.responses import read_dataset
 from tests.app.exchange.studies import AWKWARD, exported, load, table, varied_study
 from tests.app.factories import make_account, make_study, rows
+from tests.satura.reading.examples import CLEAN, COUNTS, counts_of
 
 FIGURES = ("concept", "group", "T", "S_obs", "U", "Q1", "Q2", "S_hat", "coverage")
 

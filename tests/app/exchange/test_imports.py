@@ -3,26 +3,25 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from app.columns import now
-from app.database import db
-from app.errors import InputError
+from app.analysis.stored_dataset import study_dataset
+from app.db.columns import now
+from app.db.transactions import db
 from app.exchange import tasks
 from app.exchange.imports import lifecycle, staging
 from app.exchange.imports.plan import Choices
 from app.exchange.imports.priming import prime, study_codebook
 from app.exchange.imports.responses import import_responses
 from app.exchange.models import Import, imports
-from app.exchange.reading.codebooks import read_codebook
-from app.exchange.reading.responses import read_dataset
-from app.exchange.stored import study_dataset
-from app.review import history
-from app.review.codebook import merge
-from app.review.log import codes_for
+from app.review.codebook.changes import merge
+from app.review.decisions import history
+from app.review.decisions.log import codes_for
+from app.review.decisions.undo import undo
 from app.review.models import Primer
-from app.review.undo import undo
 from app.studies.models import Concept, Group, Sample
 from app.survey.models import Participant, Progress, responses
-from tests.app.exchange.examples import CLEAN, COUNTS, SAMPLES, counts_of
+from satura.errors import InputError
+from satura.reading.codebooks import read_codebook
+from satura.reading.responses import read_dataset
 from tests.app.exchange.studies import exported, load, row_counts, table, varied_study
 from tests.app.factories import (
     add_list,
@@ -33,6 +32,7 @@ from tests.app.factories import (
     settle,
     wait_until,
 )
+from tests.satura.reading.examples import CLEAN, COUNTS, SAMPLES, counts_of
 
 HEADER = "id,concept,response,code\n"
 

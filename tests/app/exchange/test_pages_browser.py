@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
 from tests.app.accessibility import assert_accessible
-from tests.app.exchange.examples import SAMPLES
 from tests.app.factories import make_study, sample_of
+from tests.satura.reading.examples import SAMPLES
 
 
 def test_a_researcher_imports_a_pilot_archives_the_study_and_restores_it(new_page, owner, tmp_path):

@@ -6,9 +6,9 @@ import pytest
 
 from app.accounts.models import Role
 from app.survey.models import Participant
-from tests.app.exchange.examples import CLEAN, SAMPLE_FILES, SAMPLES, expected_counts
 from tests.app.exchange.studies import load, table
 from tests.app.factories import make_account, make_study, rows, settle
+from tests.satura.reading.examples import CLEAN, SAMPLE_FILES, SAMPLES, expected_counts
 
 COUNTS = ("T", "S_obs", "U", "Q1", "Q2")
 

@@ -2,56 +2,57 @@ from datetime import timedelta
 
 import pytest
 
-from app.columns import now
-from app.database import db
-from app.errors import InputError
+from app.db.columns import now
+from app.db.transactions import db
 from app.jobs import tasks
-from app.jobs.models import Job, JobChunk, jobs
+from app.jobs.kinds import function_for
+from app.jobs.models import Job, JobChunk, JobKind, jobs
 from app.jobs.services import create_job, read_file, save_file
-from tests.app.factories import make_account, rows, settle
-
-
-def write_file(job, size):
-    if size < 0:
-        raise InputError("The size is negative.")
-    save_file(job.id, "ones.txt", [b"1" * (size // 3)] * 3)
-    return {"download": "ones.txt", "per_byte": 1 / size}
+from tests.app.factories import make_account, make_study, rows, settle
 
 
 @pytest.fixture
 def start(owner):
-    def start(size, **options):
+    study = make_study(owner)
+
+    def start(kind=JobKind.EXPORT, held=False, **arguments):
         with db.write() as session:
-            about = {"title": "Ones", "study_id": None, "account_id": owner.id}
-            job = create_job(session, write_file, {"size": size}, **about, **options)
+            about = {"title": "Work", "study_id": study.id, "account_id": owner.id}
+            job = create_job(session, kind, arguments, **about, held=held)
         settle()
         return job.id
 
     return start
 
 
+def test_every_kind_of_job_has_a_function_of_its_own():
+    assert len({function_for(kind) for kind in JobKind}) == len(JobKind)
+
+
+def test_a_large_file_comes_back_whole(start):
+    job_id = start(held=True)
+    save_file(job_id, "ones.txt", [b"1" * 1_000_000] * 3)
+    assert b"".join(read_file(job_id, "ones.txt")) == b"1" * 3_000_000
+
+
 def test_only_the_one_who_started_a_job_gets_its_file(client, client_for, start):
-    url = f"/jobs/{start(3_000_000)}/download"
-    assert client.get(url).data == b"1" * 3_000_000
+    url = f"/jobs/{start(name='estimates')}/download"
+    assert b"coverage" in client.get(url).data
     assert client_for(make_account("other")).get(url).status_code == 404
 
 
 def test_bad_input_is_explained_and_a_fault_is_not_shown(client, start):
-    assert "The size is negative." in client.get(f"/jobs/{start(-1)}").text
-    page = client.get(f"/jobs/{start(0)}").text
+    assert "The list of types gives a" in client.get(f"/jobs/{start(JobKind.REPORT)}").text
+    page = client.get(f"/jobs/{start(name='no such table')}").text
     assert "Something went wrong" in page
-    assert "division" not in page
+    assert "no such table" not in page
 
 
 def test_a_dead_workers_job_is_run_again_and_an_old_one_deleted(start):
-    job_id = start(3, held=True)
-    for age, status, left in [
-        (timedelta(minutes=2), "running", b"111"),
-        (timedelta(2), "done", b""),
-    ]:
+    start(name="estimates", held=True)
+    for age, status, left in [(timedelta(minutes=2), "running", 1), (timedelta(2), "done", 0)]:
         with db.write() as session:
             session.run(jobs.update().values(status=status, alive_at=now() - age))
         tasks.sweep()
         settle()
-        assert b"".join(read_file(job_id, "ones.txt")) == left
-    assert not rows(Job) + rows(JobChunk)
+        assert len(rows(Job)) == len(rows(JobChunk)) == left

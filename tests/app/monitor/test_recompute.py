@@ -1,7 +1,7 @@
 import pytest
 
-from app.columns import now
-from app.database import db
+from app.db.columns import now
+from app.db.transactions import db
 from app.monitor import tasks
 from app.monitor.recompute import assess_stale, store
 from app.studies import services

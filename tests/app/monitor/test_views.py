@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from app.columns import now
-from app.database import db
+from app.db.columns import now
+from app.db.transactions import db
 from app.monitor.services import SORTS, overview
 from app.operations.services import LAST_SWEEP, set_server_value
 from app.studies.models import Status, samples

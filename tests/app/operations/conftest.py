@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from app.database import db
+from app.db.transactions import db
 from benchmarks.load_servers import POSTGRES, REDIS, SATURA, environment_for, new_settings
 from benchmarks.load_services import postgres_programs
 from tests.app.conftest import ON_CLUSTER

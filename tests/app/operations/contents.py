@@ -7,7 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
-from app.database import db
+from app.db.transactions import db
 
 RELEASES = Path(__file__).with_name("releases")
 # A restore moves these on.

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from app.accounts.models import Role
 from app.accounts.services import invite
-from app.database import db
+from app.db.transactions import db
+from app.jobs.models import JobKind
 from app.jobs.services import create_job, save_file
 from app.operations.embedded import start_worker
 from app.operations.migrations import migrate
@@ -34,7 +35,9 @@ def fill():
     with db.write() as session:
         invite(session, Role.RESEARCHER, study.id)
         place = {"study_id": study.id, "account_id": owner.id}
-        job = create_job(session, print, {"rows": [1, None]}, title="Upload", held=True, **place)
+        job = create_job(
+            session, JobKind.PREVIEW_UPLOAD, {"rows": [1, None]}, title="Upload", held=True, **place
+        )
     save_file(job.id, "upload", [b"\0\xff\\\n"])
     factories.settle()
     return study

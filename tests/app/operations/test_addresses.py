@@ -4,7 +4,8 @@ import pytest
 from flask import request
 
 from app.accounts.access import public
-from app.web import create_app, public_url_for
+from app.web.addresses import public_url_for
+from app.web.factory import create_app
 from tests.app import factories
 
 

@@ -4,8 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from app.database import db
-from app.errors import InputError
+from app.db.transactions import db
 from app.monitor.recompute import assess_stale, store
 from app.operations.backups import back_up, restore
 from app.operations.migrations import migrate
@@ -14,6 +13,7 @@ from app.studies.models import Study, samples
 from app.studies.services import create_study
 from app.survey.models import Response
 from benchmarks.load_servers import new_settings
+from satura.errors import InputError
 from tests.app import factories
 from tests.app.operations.conftest import require_services, satura
 from tests.app.operations.contents import all_rows

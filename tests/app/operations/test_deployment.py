@@ -14,7 +14,7 @@ from random import Random
 import httpx
 import pytest
 
-from app.database import db
+from app.db.transactions import db
 from app.operations.services import connect, worker_is_running
 from app.settings import Settings
 from benchmarks.faults_audit import audit

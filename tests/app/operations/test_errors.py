@@ -8,11 +8,11 @@ import sqlalchemy as sa
 from flask import request
 
 from app.accounts.access import public
-from app.database import db
+from app.db.transactions import db
 from app.operations.logs import DiscreetFormatter
 from app.operations.models import server_values
 from app.studies.models import studies
-from app.web import create_app
+from app.web.factory import create_app
 
 SECRET = "my neighbour's diagnosis"
 

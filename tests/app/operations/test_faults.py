@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from app.database import db
+from app.db.transactions import db
 from app.review.models import Decision, Phrase
 from app.studies.models import Sample, samples
 from app.survey.models import Listing, Participant, Progress, responses

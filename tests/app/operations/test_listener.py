@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 
 import httpx
 
-from app.rehearsal.simulated_coder import sign_in
+from app.rehearsal.replay.simulated_coder import sign_in
 from tests.app import factories
 
 LARGE = 9 << 20

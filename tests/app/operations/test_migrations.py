@@ -7,8 +7,7 @@ from alembic.runtime.migration import MigrationContext
 from sqlmodel import SQLModel
 
 from app.accounts.services import authenticate
-from app.database import Database, db
-from app.errors import InputError
+from app.db.transactions import Database, db
 from app.operations import schema
 from app.operations.copying import data_tables, replace_rows
 from app.operations.migrations import connect_to_existing, migrate
@@ -16,6 +15,7 @@ from app.operations.services import connect
 from app.settings import sqlite_url
 from app.studies.models import Sample, Study
 from app.survey.models import Response
+from satura.errors import InputError
 from tests.app import factories
 from tests.app.operations.contents import RELEASES, all_rows, unpack_release
 from tests.app.operations.store_release import LISTS

@@ -1,6 +1,6 @@
 import pytest
 
-from app.database import db
+from app.db.transactions import db
 from app.protocol.answers import failed_checks
 from app.protocol.models import Answer, Question
 from app.studies.models import Sample

@@ -1,7 +1,7 @@
 import pytest
 
-from app.columns import now
-from app.database import db
+from app.db.columns import now
+from app.db.transactions import db
 from app.protocol.answers import store_answers
 from app.protocol.models import Question
 from app.quality import tasks

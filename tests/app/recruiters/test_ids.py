@@ -3,7 +3,7 @@ import csv
 import pytest
 from werkzeug.datastructures import MultiDict
 
-from app.database import db
+from app.db.transactions import db
 from app.exchange.models import Import, ImportedParticipant
 from app.recruiters.links import address_problem
 from app.recruiters.models import Recruit, Recruiting

@@ -1,6 +1,6 @@
 import pytest
 
-from app.columns import now
+from app.db.columns import now
 from app.recruiters.models import Connection
 from app.recruiters.prolific import steer_studies
 from app.recruiters.tasks import sweep

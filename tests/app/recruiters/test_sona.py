@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.columns import now
+from app.db.columns import now
 from app.recruiters import calls
 from app.recruiters.models import Recruit
 from app.recruiters.sona import MAX_ATTEMPTS, grant_due_credits

@@ -1,5 +1,5 @@
 from app.accounts.services import setup_token
-from app.rehearsal.demo import add_demo
+from app.rehearsal.demo.study import add_demo
 from app.studies.models import Sample, Study
 from tests.app.factories import PASSWORD, rows, settle
 

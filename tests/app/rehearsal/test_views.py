@@ -5,7 +5,7 @@ import pytest
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
-from app.database import db
+from app.db.transactions import db
 from app.studies.models import Concept
 from tests.app.factories import add_list, code_phrases, make_study, rows, settle, wait_until
 

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from app.database import db
+from app.db.transactions import db
 from app.review.models import Code, codes, decision_parts, phrases
 from app.studies.models import Concept, concepts
 from app.survey.models import responses

@@ -2,9 +2,9 @@ import sqlalchemy as sa
 from sqlmodel import SQLModel
 
 from app.accounts.models import Account
-from app.database import db
+from app.db.transactions import db
 from app.exchange.imports.priming import prime, study_codebook
-from app.review.erasure import erase_responses
+from app.review.decisions.erasure import erase_responses
 from tests.app.factories import add_list, make_study, rows
 from tests.app.review.coder import coding, labels
 

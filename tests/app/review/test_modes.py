@@ -1,14 +1,23 @@
 import pytest
 
-from app.database import db
-from app.review import modes
-from app.review.fitting import refit
-from app.review.log import NewDecision, Part, begin, codes_for, record
-from app.review.machine import code_by_machine
-from app.review.models import Action, Audit, Decision, FittedRanker, Kind, Method, Outcome, Phrase
-from app.review.modes import audit_record, coding_sentence
+from app.db.transactions import db
+from app.review.automatic import jobs, modes
+from app.review.automatic.modes import audit_record, coding_sentence
+from app.review.automatic.new_phrases import code_by_machine
+from app.review.decisions.log import NewDecision, Part, begin, codes_for, record
+from app.review.models import (
+    Action,
+    Audit,
+    Decision,
+    DecisionOutcome,
+    FittedRanker,
+    Kind,
+    Method,
+    Phrase,
+)
 from app.review.settings import settings_of
-from app.review.suggestions import learner_of
+from app.review.suggestions.fitting import refit
+from app.review.suggestions.suggesters import learner_of
 from app.studies.models import Study, StudyChange
 from tests.app.factories import (
     add_list,
@@ -120,7 +129,7 @@ def test_bag_of_words_needs_no_coder_and_stays_named_until_it_is_taken_back(stud
 def test_many_decisions_are_taken_back_in_steps_that_spare_a_persons(
     study, researcher, monkeypatch
 ):
-    monkeypatch.setattr(modes, "RETURNED_AT_ONCE", 2)
+    monkeypatch.setattr(jobs, "RETURNED_AT_ONCE", 2)
     choose(researcher, "bag-of-words")
     add_list(study, "dog", ["long tail", "long ears", "barks", "soft ears"])
     wait_until(lambda: code_by_machine(study.id) or not sample_of(study, "dog").backlog)
@@ -129,7 +138,7 @@ def test_many_decisions_are_taken_back_in_steps_that_spare_a_persons(
         ids = modes.machine_decisions(session, study.id)
     researcher.decide("barks", "loud")
     with db.write(study.id) as session:
-        modes.return_to_queue(session, study.id, None, ids[:1], last=False)
+        jobs.return_to_queue(session, study.id, None, ids[:1], last=False)
     assert labels(study) == ["bark", "ear", "long", "loud", "soft"]
     researcher.post("undo", action=rows(Action)[-1].id)
 
@@ -138,7 +147,7 @@ def test_many_decisions_are_taken_back_in_steps_that_spare_a_persons(
     assert "taken back" in researcher.client.get(started.location).text
     assert (sample_of(study, "dog").backlog, labels(study)) == (3, ["loud"])
     with db.write(study.id) as session:
-        modes.return_to_queue(session, study.id, None, ids, last=True)
+        jobs.return_to_queue(session, study.id, None, ids, last=True)
     assert coding(study) == ["long tail: ?", "long ears: ?", "barks: loud", "soft ears: ?"]
 
 
@@ -148,6 +157,6 @@ def test_an_audited_phrase_that_a_machine_coded_later_is_not_checked(study):
     with db.write(study.id) as session:
         code = codes_for(session, study.id, ["barks"])["barks"]
         session.add(Audit(study_id=study.id, phrase_id=phrase.id, code_id=code.id))
-        made = NewDecision(phrase.id, Outcome.CODED, [Part(code.id)], Method.BAG_OF_WORDS)
+        made = NewDecision(phrase.id, DecisionOutcome.CODED, [Part(code.id)], Method.BAG_OF_WORDS)
         record(session, begin(session, study.id, Kind.MACHINE, None), [made])
         assert audit_record(session, study.id) == (1, 0, 0)

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from app.accounts.models import Account
-from app.database import db
+from app.db.transactions import db
 from app.review.models import Recoding
-from app.review.reliability import by_response, pairs_of, reliability_sentence
+from app.review.reliability.comparison import by_response, pairs_of, reliability_sentence
 from tests.app.factories import add_list, rows, sample_of
 from tests.app.review.coder import coding
 

@@ -3,11 +3,11 @@ from collections import Counter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from app.database import db
-from app.review.in_force import decision_for, read_log, rebuild
-from app.review.learner import Learner, position
+from app.db.transactions import db
+from app.review.decisions.current import decision_for, read_log, rebuild
 from app.review.models import Action, Phrase
-from app.review.suggestions import learner_of
+from app.review.suggestions.learner import Learner, position
+from app.review.suggestions.suggesters import learner_of
 from app.studies.models import Concept
 from app.survey.models import Response
 from tests.app.factories import add_list, make_study, rows

@@ -2,10 +2,10 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from app.columns import now
-from app.database import db
+from app.db.columns import now
+from app.db.transactions import db
 from app.monitor.recompute import recompute
-from app.review.log import codes_for
+from app.review.decisions.log import codes_for
 from app.review.models import Primer, claims
 from app.studies.models import samples
 from app.survey.models import participants
@@ -166,7 +166,7 @@ def test_the_count_of_the_queue_does_not_wait_for_the_worker(study, ana, monkeyp
 def test_the_search_follows_the_codebook_without_the_suggester(study, ana, monkeypatch):
     def found():
         with monkeypatch.context() as patched:
-            patched.delattr("app.review.suggestions._caught_up")
+            patched.delattr("app.review.suggestions.suggesters._caught_up")
             return sorted(code["label"] for code in ana.get("codes", q="fur")["codes"])
 
     assert found() == []

@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from app.columns import now
-from app.database import db
+from app.db.columns import now
+from app.db.transactions import db
 from app.review.models import Code, Phrase
 from app.studies import tasks
 from app.studies.models import Concept, Sample, Study, StudyChange

@@ -1,6 +1,6 @@
 """Sets up a study's protocol through the services that its pages use."""
 
-from app.database import db
+from app.db.transactions import db
 from app.protocol.models import Question, TaskOptions
 from app.protocol.questions import save_question
 from app.protocol.services import change_settings, protocol_of

@@ -2,14 +2,15 @@ import secrets
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from app.columns import now
-from app.database import db
+from app.db.columns import now
+from app.db.transactions import db
 from app.studies.models import Group, Sample, Study
+from app.studies.places import Refusal, refusal
 from app.studies.services import set_sample_closed, set_status
 from app.survey import tasks
 from app.survey.assignment import advance
 from app.survey.models import Listing, Participant, Response, Source, participants
-from app.survey.services import Entry, Refusal, enrol, hand_in, refusal
+from app.survey.services import Entry, enrol, hand_in
 from tests.app.factories import add_list, code_phrases, make_study, rows, sample_of, settle
 
 MANY = [f"concept {number}" for number in range(12)]

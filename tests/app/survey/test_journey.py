@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.columns import now
+from app.db.columns import now
 from app.protocol.models import TextVersion
 from app.studies.models import Sample, Study
 from app.survey.models import Listing, Participant, Response

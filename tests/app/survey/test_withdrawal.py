@@ -1,12 +1,12 @@
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
-from app.database import db
+from app.db.transactions import db
 from app.jobs.models import Job
 from app.jobs.services import save_file
 from app.quality.services import set_excluded
+from app.studies.places import paid_participants
 from app.survey.models import Participant
-from app.survey.services import paid_participants
 from app.survey.tasks import sweep
 from tests.app.factories import add_list, code_phrases, make_study, rows, sample_of, settle
 from tests.app.survey.protocols import add_question, change

@@ -1,0 +1,88 @@
+"""A stored study's responses, a sample at a time or as the dataset that a file would give."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.db.transactions import Session
+from app.review.models import codes, decision_parts
+from app.studies.models import concepts, groups, samples
+from app.survey.models import ListingState, listings, participants, responses
+from satura.dataset import Dataset, Response
+from satura.progress import Progress, no_progress
+
+# A split response has a row for each part; an unreviewed or invalid one has a row with no code.
+RESPONSES_OF_SAMPLE = (
+    sa.select(
+        participants.c.pseudonym,
+        *responses.c["position", "text", "decision_id"],
+        decision_parts.c.text.label("part"),
+        codes.c.label,
+    )
+    .select_from(
+        listings.join(participants, participants.c.id == listings.c.participant_id)
+        .join(responses, responses.c.listing_id == listings.c.id)
+        .outerjoin(decision_parts, decision_parts.c.decision_id == responses.c.decision_id)
+        .outerjoin(codes, codes.c.id == decision_parts.c.code_id)
+    )
+    .where(listings.c.sample_id == sa.bindparam("sample_id"))
+    .where(listings.c.state == ListingState.SUBMITTED)
+    .order_by(listings.c.ended_at, listings.c.id, responses.c.position, decision_parts.c.id)
+)
+_COUNTED = RESPONSES_OF_SAMPLE.where(participants.c.included)
+
+
+def has_groups(session: Session, study_id: int) -> bool:
+    count = sa.select(sa.func.count()).where(groups.c.study_id == study_id)
+    return session.run(count).scalar_one() > 1
+
+
+def study_samples(
+    session: Session, study_id: int, progress: Progress = no_progress
+) -> Iterator[Any]:
+    """Each sample's row, with its `concept`, `category`, `own_target` and `group`.
+
+    `group` is empty in a study with only one.
+    """
+    group = groups.c.name if has_groups(session, study_id) else sa.literal("")
+    found = session.run(
+        sa.select(samples, concepts.c.label.label("concept"), concepts.c.category)
+        .add_columns(concepts.c.target.label("own_target"), group.label("group"))
+        .join_from(samples, concepts, concepts.c.id == samples.c.concept_id)
+        .join(groups, groups.c.id == samples.c.group_id)
+        .where(samples.c.study_id == study_id)
+        .order_by(concepts.c.id, groups.c.id)
+    ).all()
+    for done, sample in enumerate(found, 1):
+        yield sample
+        progress(done / len(found))
+
+
+def sample_responses(session: Session, sample: Any) -> Sequence[Response]:
+    """The responses that count, in the order in which their lists came in."""
+    group, concept, shared = sample.group, sample.concept, sys.intern
+    rows = session.run(_COUNTED, {"sample_id": sample.id}).all()
+    return [
+        Response(
+            shared(name),
+            group,
+            concept,
+            shared(part or text),
+            code and shared(code),
+            position,
+            code is None and decision_id is not None,
+        )
+        for name, position, text, decision_id, part, code in rows
+    ]
+
+
+def study_dataset(session: Session, study_id: int, progress: Progress = no_progress) -> Dataset:
+    """The submitted lists of included participants, who are named by pseudonym."""
+    dataset = Dataset([])
+    for sample in study_samples(session, study_id, progress):
+        dataset.responses += sample_responses(session, sample)
+        if sample.category:
+            dataset.categories[sample.concept] = sample.category
+    return dataset

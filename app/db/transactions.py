@@ -1,0 +1,234 @@
+"""Transactions. Reads see one snapshot; a study's writes happen one at a time."""
+
+import sqlite3
+import time
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+import sqlmodel
+
+from app.db.sqlite_commits import SharedCommits
+from coding.words import unaccented
+from satura.errors import InputError
+
+Item = TypeVar("Item")
+
+SERVER_WIDE = 0
+_SQLITE_PRAGMAS = (
+    "busy_timeout=30000",
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    # A withdrawal must not leave its text in the file's free pages.
+    "secure_delete=ON",
+    "temp_store=MEMORY",
+    "journal_size_limit=16000000",
+)
+_POSTGRESQL_SETTINGS = (
+    "synchronous_commit=on",
+    # A stricter level would take a writer's snapshot before it has waited for its lock.
+    "default_transaction_isolation='read committed'",
+    "lock_timeout='30s'",
+    "TimeZone='UTC'",
+    # The driver reads times only in this style, and fewer digits would round stored numbers.
+    "DateStyle='ISO'",
+    "extra_float_digits=1",
+    "jit=off",
+    # A machine that vanishes in mid-transaction must not keep its study locked.
+    "tcp_keepalives_idle=10",
+    "tcp_keepalives_interval=3",
+    "tcp_keepalives_count=3",
+    # Keepalives are not sent while a reply is still unacknowledged.
+    "tcp_user_timeout='20s'",
+)
+_POSTGRESQL_OPTIONS = {
+    "client_encoding": "UTF8",
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "tcp_user_timeout": 20_000,
+}
+# Every writer shares this lock, which a migration or a restore takes for itself.
+_EVERYTHING = -1
+_LOCK_STUDY = sa.text(
+    f"SELECT pg_advisory_xact_lock_shared({_EVERYTHING}), pg_advisory_xact_lock(:study_id)"
+)
+RESTORES = "restores"
+_COUNT_RESTORES = sa.text(f"SELECT value FROM servervalue WHERE name = '{RESTORES}'")
+_RESTORE_NOTICED_SECONDS = 0.2
+
+
+class _SQLiteConnection(sqlite3.Connection):
+    """Ends its queries with its transaction. A half-read one would keep the old snapshot."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        # Not a WeakSet, which a garbage collection in another thread can change mid-loop.
+        self._cursors: list[weakref.ref[sqlite3.Cursor]] = []
+
+    def cursor(self) -> sqlite3.Cursor:  # type: ignore[override]
+        cursor = super().cursor()
+        self._cursors.append(weakref.ref(cursor))
+        return cursor
+
+    def commit(self) -> None:
+        self._close_cursors()
+        super().commit()
+
+    def rollback(self) -> None:
+        self._close_cursors()
+        super().rollback()
+
+    def _close_cursors(self) -> None:
+        while self._cursors:
+            if cursor := self._cursors.pop()():
+                cursor.close()
+
+
+class Session(sqlmodel.Session):
+    def __init__(self, connection: sa.Connection, *, shared: bool = False) -> None:
+        """In a `shared` transaction, a failed flush must not roll back the others' writes."""
+        mode: Any = "create_savepoint" if shared else "rollback_only"
+        super().__init__(connection, expire_on_commit=False, join_transaction_mode=mode)
+        self._connection = connection
+        self.committed: list[Callable[[], object]] = []
+
+    def run(
+        self, statement: sa.Executable, parameters: Any = None
+    ) -> sa.CursorResult[*tuple[Any, ...]]:
+        """Execute a table-level statement. A list of parameters runs it for each, if any."""
+        self.flush()
+        if isinstance(parameters, list) and not parameters:
+            statement, parameters = sa.select(sa.null()).where(sa.false()), None
+        return self._connection.execute(statement, parameters)
+
+    def finish(self) -> None:
+        """Send what is pending. Committing the transaction itself is left to its owner."""
+        if self.in_transaction():
+            self.commit()
+
+    def after_commit(self, callback: Callable[[], object]) -> None:
+        self.committed.append(callback)
+
+
+class Database:
+    engine: sa.Engine
+
+    def __init__(self) -> None:
+        # For what a process derives from this database and keeps, such as a study's suggester.
+        self.memory: dict[Any, Any] = {}
+        self.restores = 0
+        self._checked_at = 0.0
+
+    def open(self, url: str) -> None:
+        if hasattr(self, "engine"):
+            self.engine.dispose()
+        self.memory, self.restores, self._checked_at = {}, 0, 0
+        self.is_sqlite = url.startswith("sqlite")
+        # Parameters hold what participants wrote, which must stay out of errors and logs.
+        self.engine = sa.create_engine(
+            url,
+            hide_parameters=True,
+            pool_size=10,
+            max_overflow=30,
+            pool_pre_ping=not self.is_sqlite,
+            pool_use_lifo=True,
+            connect_args={"factory": _SQLiteConnection} if self.is_sqlite else _POSTGRESQL_OPTIONS,
+        )
+        self._commits = SharedCommits(self.engine)
+        prepare = _prepare_sqlite if self.is_sqlite else _prepare_postgresql
+        sa.event.listen(self.engine, "connect", prepare)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sa.Connection]:
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql(
+                "BEGIN"
+                if self.is_sqlite
+                else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+            )
+            yield connection
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with self.snapshot() as connection, Session(connection) as session:
+            self._notice_restore(connection)
+            yield session
+
+    @contextmanager
+    def write(self, study_id: int = SERVER_WIDE) -> Iterator[Session]:
+        """A transaction that is alone in writing to the study. Keep it short, and never nest it."""
+        transaction = self._commits.transaction() if self.is_sqlite else self._locked(study_id)
+        with transaction as connection, Session(connection, shared=self.is_sqlite) as session:
+            self._notice_restore(connection)
+            yield session
+            session.finish()
+        for callback in session.committed:
+            callback()
+
+    @contextmanager
+    def _locked(self, study_id: int) -> Iterator[sa.Connection]:
+        with self.engine.begin() as connection:
+            connection.execute(_LOCK_STUDY, {"study_id": study_id})
+            yield connection
+
+    @contextmanager
+    def exclusive(self) -> Iterator[sa.Connection]:
+        """A transaction that keeps every other writer waiting, for a migration or a restore."""
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                # A batch migration drops the old table, which would delete its cascading children.
+                connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_EVERYTHING})")
+            try:
+                yield connection
+                connection.commit()
+            finally:
+                connection.invalidate()
+
+    def _notice_restore(self, connection: sa.Connection) -> None:
+        """Forget what was derived from data that another process has replaced with a backup."""
+        if time.monotonic() - self._checked_at > _RESTORE_NOTICED_SECONDS:
+            self._checked_at = time.monotonic()
+            restores = int(connection.execute(_COUNT_RESTORES).scalar() or 0)
+            if restores > self.restores:
+                self.memory, self.restores = {}, restores
+
+
+def _prepare_sqlite(connection: Any, _record: Any) -> None:
+    # Without RETURNING the server would start, and then fail at the first concept or list.
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise InputError(
+            f"Satura needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}. "
+            "Install Satura in a Python with a newer one, such as conda's, or use Docker."
+        )
+    # The driver's own BEGIN comes after the first read, which loses updates silently.
+    connection.isolation_level = None
+    connection.create_function("unaccented", 1, unaccented, deterministic=True)
+    for pragma in _SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _prepare_postgresql(connection: Any, _record: Any) -> None:
+    if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+        raise InputError(
+            f"The database's encoding is {encoding}, and what participants write needs UTF8. "
+            "Create it with `createdb --encoding UTF8 --template template0`."
+        )
+    connection.execute("; ".join(f"SET {setting}" for setting in _POSTGRESQL_SETTINGS))
+    connection.commit()
+
+
+def in_batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
+    """Both databases limit the parameters of one statement."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+db = Database()

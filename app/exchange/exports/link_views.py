@@ -1,0 +1,55 @@
+"""Read-only links to a study's tables."""
+
+from flask import Blueprint, abort, flash, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+from flask_login import current_user
+from sqlmodel import col, select
+
+from app.accounts.access import of_study, public, requires
+from app.accounts.models import Role
+from app.db.transactions import db
+from app.exchange.exports.catalogue import EXPORTS, export_csv
+from app.exchange.exports.links import create_token, study_for_token
+from app.exchange.forms import TokenForm
+from app.exchange.models import ReadToken
+from app.web.downloads import download
+from app.web.extensions import limiter
+
+blueprint = Blueprint("links", __name__)
+
+
+@blueprint.route("/studies/<int:study_id>/data/links", methods=["GET", "POST"])
+@requires(Role.RESEARCHER)
+def index(study_id: int) -> str:
+    form, token = TokenForm(), None
+    if form.validate_on_submit():
+        with db.write(study_id) as session:
+            token = create_token(session, study_id, current_user.id, form.label.data)
+        form = TokenForm(formdata=None)
+    with db.read() as session:
+        links = session.exec(
+            select(ReadToken).filter_by(study_id=study_id).order_by(col(ReadToken.id))
+        ).all()
+    return render_template(
+        "exchange/links.html", form=form, token=token, links=links, tables=EXPORTS
+    )
+
+
+@blueprint.post("/studies/<int:study_id>/data/links/<int:link_id>/revoke")
+@requires(Role.RESEARCHER)
+def revoke(study_id: int, link_id: int) -> ResponseReturnValue:
+    with db.write(study_id) as session:
+        session.delete(of_study(session, ReadToken, link_id))
+    flash("The link is revoked.")
+    return redirect(url_for(".index", study_id=study_id))
+
+
+@blueprint.get("/data/<token>/<name>.csv")
+@public
+@limiter.limit("60/minute")
+def table(token: str, name: str) -> ResponseReturnValue:
+    with db.read() as session:
+        study = study_for_token(session, token)
+    if study is None or name not in EXPORTS:
+        abort(404)
+    return download(export_csv(study, name), f"{name}.csv")

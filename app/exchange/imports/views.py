@@ -1,0 +1,159 @@
+"""Upload a file, preview it, import it, and remove it again."""
+
+from dataclasses import asdict, replace
+from functools import partial
+
+import sqlalchemy as sa
+from flask import Blueprint, abort, g, render_template, request
+from flask.typing import ResponseReturnValue
+from flask_login import current_user
+from sqlmodel import select
+from werkzeug.datastructures import FileStorage
+from wtforms import SelectChoice
+
+from app.accounts.access import of_study, requires
+from app.accounts.models import Membership, Role
+from app.db.transactions import db
+from app.exchange.forms import CODEBOOK_ROLES, RESPONSE_ROLES, FileForm, PreviewForm, StudyForm
+from app.exchange.imports.lifecycle import study_imports, withdraw_import
+from app.exchange.imports.uploads import FILE, Upload
+from app.exchange.models import Import
+from app.jobs.models import JobKind, JobStatus
+from app.jobs.services import create_job, save_file
+from app.jobs.views import own_job, start_job
+from app.studies.models import Study, groups
+from app.web.forms import reject
+from satura.reading.options import MAX_FILE_BYTES, MEGABYTE
+
+blueprint = Blueprint("imports", __name__, url_prefix="/studies/<int:study_id>/data/imports")
+
+MAX_REQUEST_BYTES = MAX_FILE_BYTES + MEGABYTE
+
+
+def hold_upload(file: FileStorage, study_id: int | None) -> Upload:
+    """Keep the file for a day, in a job that never runs, for the jobs that read it."""
+    name = "".join(filter(str.isprintable, file.filename or ""))[-200:]
+    with db.write() as session:
+        holder = create_job(
+            session,
+            JobKind.PREVIEW_UPLOAD,
+            {},
+            title=name,
+            study_id=study_id,
+            account_id=None,
+            held=True,
+        )
+    save_file(holder.id, FILE, iter(partial(file.stream.read, MEGABYTE), b""))
+    return Upload(holder.id, name)
+
+
+@blueprint.route("", methods=["GET", "POST"])
+@requires(Role.RESEARCHER, max_bytes=MAX_REQUEST_BYTES)
+def index(study_id: int) -> ResponseReturnValue:
+    sent = request.form.get("holds")
+    forms = {
+        kind: FileForm(
+            prefix=kind, meta={"csrf": False}, **({} if kind == sent else {"formdata": None})
+        )
+        for kind in ("responses", "codebook")
+    }
+    if sent in forms and forms[sent].validate():
+        upload = hold_upload(forms[sent].file.data, study_id)
+        return _start_preview(replace(upload, is_codebook=sent == "codebook"))
+    with db.read() as session:
+        records = study_imports(session, study_id)
+    return render_template(
+        "exchange/imports.html",
+        forms=forms,
+        study_form=_study_form(),
+        records=records,
+        megabytes=MAX_FILE_BYTES // MEGABYTE,
+    )
+
+
+def _start_preview(upload: Upload) -> ResponseReturnValue:
+    title = f"Reading {upload.name}"
+    return start_job(
+        JobKind.PREVIEW_UPLOAD, title, asdict(upload), result_endpoint="imports.preview"
+    )
+
+
+@blueprint.route("/preview/<int:job_id>", methods=["GET", "POST"])
+@requires(Role.RESEARCHER)
+def preview(study_id: int, job_id: int) -> ResponseReturnValue:
+    job = own_job(job_id)
+    if (job.study_id, job.result_endpoint, job.status) != (
+        study_id,
+        request.endpoint,
+        JobStatus.DONE,
+    ):
+        abort(404)
+    upload, shown = Upload(**job.arguments), job.result
+    with db.read() as session:
+        names = session.run(sa.select(groups.c.name).filter_by(study_id=study_id)).scalars().all()
+    form = PreviewForm(data=PreviewForm.values_for(upload.reading, upload.answers))
+    form.offer(shown, upload.options.columns, names)
+    if form.validate_on_submit():
+        chosen = replace(upload, reading=form.reading(), answers=form.answers())
+        if "import" not in request.form or "problem" in shown or _needs_new_preview(upload, chosen):
+            return _start_preview(chosen)
+        if upload.is_codebook or _answered(form, shown):
+            if shown.get("has_codes"):
+                chosen.answers["coded"] = True
+            return start_job(JobKind.IMPORT_UPLOAD, f"Importing {upload.name}", asdict(chosen))
+    return render_template(
+        "exchange/preview.html",
+        form=form,
+        upload=upload,
+        shown=shown,
+        roles=CODEBOOK_ROLES if upload.is_codebook else RESPONSE_ROLES,
+        asks_group=len(names) > 1 and shown.get("has_groups") is False,
+    )
+
+
+def _needs_new_preview(seen: Upload, chosen: Upload) -> bool:
+    """Nothing is imported that the user has not seen."""
+    return (seen.reading, seen.choices.group) != (chosen.reading, chosen.choices.group)
+
+
+def _answered(form: PreviewForm, shown: dict[str, object]) -> bool:
+    asked = [form.coded] * (not shown["has_codes"]) + [form.same_people] * bool(shown["doubt"])
+    for field in asked:
+        if not field.data:
+            reject(field, "Choose one before you import.")
+    return all(field.data for field in asked)
+
+
+def _study_form() -> StudyForm:
+    """Offers the other studies in which the account is a researcher."""
+    own = (
+        select(Study, Membership.role)
+        .join(Membership)
+        .where(Membership.account_id == current_user.id)
+    )
+    with db.read() as session:
+        found = session.exec(own.where(Study.id != g.study.id).order_by(Study.name)).all()
+    form = StudyForm()
+    form.other_id.choices = [
+        SelectChoice(s.id, s.name) for s, role in found if Role(role).includes(Role.RESEARCHER)
+    ]
+    return form
+
+
+@blueprint.post("/from-study")
+@requires(Role.RESEARCHER)
+def from_study(study_id: int) -> ResponseReturnValue:
+    form = _study_form()
+    if not form.validate():
+        abort(404)
+    name = next(each.label for each in form.other_id.choices if each.value == form.other_id.data)
+    arguments = {"other_id": form.other_id.data, "name": name}
+    return start_job(JobKind.PRIME_FROM_STUDY, f"Learning from {name}", arguments)
+
+
+@blueprint.post("/<int:import_id>/remove")
+@requires(Role.RESEARCHER)
+def remove(study_id: int, import_id: int) -> ResponseReturnValue:
+    with db.write(study_id) as session:
+        withdraw_import(session, of_study(session, Import, import_id))
+    return start_job(JobKind.REMOVE_IMPORT, "Removing the import", {"import_id": import_id})

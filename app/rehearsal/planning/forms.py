@@ -1,0 +1,77 @@
+from flask_wtf.file import FileField
+from wtforms import Field, FloatField, IntegerField, RadioField, SelectChoice, SelectField
+from wtforms.validators import InputRequired, ValidationError
+
+from app.rehearsal.planning.jobs import OWN_DATA, PILOT
+from app.studies.forms import RuleForm, between
+from app.web.forms import Form
+from estimators.planning import Design
+from estimators.populations import MIXED
+from satura.planning.plans import Prices
+
+KINDS = {
+    MIXED: "A mix of typical concrete and abstract concepts",
+    "concrete": "Typical concrete concepts",
+    "abstract": "Typical abstract concepts",
+}
+SOURCES = KINDS | {OWN_DATA: "This study’s coded lists so far", PILOT: "A coded pilot file"}
+
+
+class AmountField(FloatField):
+    """A number typed as 2.5 or 2,5."""
+
+    def process_formdata(self, valuelist: list[str]) -> None:
+        super().process_formdata([typed.replace(",", ".") for typed in valuelist])
+
+
+def _choices(labels: dict[str, str]) -> list[SelectChoice]:
+    return [SelectChoice(value, label) for value, label in labels.items()]
+
+
+def _concurrency() -> IntegerField:
+    return IntegerField(
+        "Participants at work at once",
+        [InputRequired(), between(1, 1000)],
+        default=Design._field_defaults["concurrency"],
+        description="The more at once, the more short sittings at the end.",
+    )
+
+
+class PlanForm(Form):
+    source = RadioField("Plan from", choices=_choices(SOURCES), default=MIXED)
+    pilot = FileField(
+        "Pilot file", description="Excel or CSV, with participant, concept and code columns."
+    )
+    fee = AmountField(
+        "Cost of one participant",
+        [InputRequired(), between(0, 1_000_000)],
+        default=Prices().fee,
+        description="In your currency, with the recruiter’s charge.",
+    )
+    seconds_per_decision = AmountField(
+        "Seconds that a coder takes for a phrase",
+        [InputRequired(), between(0.1, 3600)],
+        default=Prices().seconds_per_decision,
+    )
+    concurrency = _concurrency()
+
+    def validate_pilot(self, field: Field) -> None:
+        if self.source.data == PILOT and not field.data:
+            raise ValidationError("Choose the pilot’s file.")
+
+
+class RehearsalForm(Form):
+    kind = SelectField(
+        "Concepts behave like",
+        choices=_choices(KINDS),
+        default=MIXED,
+        description="A concept that already has coded lists behaves like those instead.",
+    )
+    concurrency = _concurrency()
+
+
+class CostsForm(RuleForm):
+    """The rule as it is being typed. It changes nothing."""
+
+    class Meta:
+        csrf = False

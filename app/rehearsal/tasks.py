@@ -1,8 +1,0 @@
-from app.queue import celery, run_alone
-from app.rehearsal.outlook import FORECAST_TASK, refresh_forecast
-
-
-@celery.task(name=FORECAST_TASK)
-def forecast_study(study_id: int) -> None:
-    # Every open dashboard asks, and one answer serves them all.
-    run_alone(refresh_forecast, study_id)

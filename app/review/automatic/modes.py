@@ -1,0 +1,153 @@
+"""A study's coding mode: choosing it, and saying truthfully how its responses were coded."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from app.db.transactions import Session, db
+from app.jobs.queue import send, send_after_commit
+from app.review.decisions.current import INCLUDED_RESPONSES, successors
+from app.review.models import (
+    BY_CODERS,
+    Method,
+    audits,
+    decision_parts,
+    decisions,
+    phrases,
+)
+from app.review.settings import change_settings, languages_of, settings_of
+from app.studies.models import CodingMode, Study, concepts, studies
+from app.studies.services import log_change
+from app.survey.models import participants, responses
+
+MACHINE_TASK = "code_by_machine"
+MODE_NAMES = {
+    CodingMode.MANUAL: "manual coding",
+    CodingMode.AUTOMATIC: "automatic acceptance with an audit",
+    CodingMode.BAG_OF_WORDS: "bag-of-words coding",
+}
+_MODE = sa.select(studies.c.coding_mode).where(studies.c.id == sa.bindparam("study_id"))
+BY_MACHINE = (Method.AUTOMATIC, Method.BAG_OF_WORDS)
+_METHOD_WORDS = {
+    Method.PERSON: "decided by a coder",
+    Method.BULK: "accepted by a coder in batches",
+    Method.AUTOMATIC: "accepted automatically",
+    Method.BAG_OF_WORDS: "coded by their content words (bag of words)",
+    Method.IMPORTED: "imported with their codes",
+}
+
+
+class AuditRecord(NamedTuple):
+    drawn: int
+    checked: int
+    confirmed: int
+
+
+def change_mode(
+    session: Session, study: Study, mode: CodingMode, account_id: int, **values: Any
+) -> None:
+    """`values` are those of `CodingSettings`. Decisions already made stay."""
+    before = _setting_in_words(study.coding_mode, settings_of(session, study.id))
+    # The same response must give the same words for as long as the mode lasts.
+    if mode == CodingMode.BAG_OF_WORDS and not values.get("languages"):
+        values["languages"] = " ".join(languages_of(session, study.id))
+    unmeasured = {"threshold": None, "measured_at": None, "examined_phrase_id": None}
+    change_settings(session, study.id, **values, **unmeasured)
+    study.coding_mode = mode
+    if (after := _setting_in_words(mode, settings_of(session, study.id))) != before:
+        log_change(session, study.id, f"Changed the coding from {before} to {after}.", account_id)
+    send_after_commit(session, MACHINE_TASK, study.id)
+
+
+def wake_machine(study_id: int) -> None:
+    """Have new phrases coded at once, if the study codes without a coder."""
+    with db.read() as session:
+        if mode_of(session, study_id) not in (None, CodingMode.MANUAL):
+            send(MACHINE_TASK, study_id)
+
+
+def mode_of(session: Session, study_id: int) -> CodingMode | None:
+    return session.run(_MODE, {"study_id": study_id}).scalar()
+
+
+def _setting_in_words(mode: CodingMode, settings: Any) -> str:
+    if mode != CodingMode.AUTOMATIC:
+        return MODE_NAMES[mode]
+    return (
+        f"automatic acceptance at {settings.precision * 100:g}% precision, "
+        f"with a random {settings.audit_share * 100:g}% audited by a coder"
+    )
+
+
+def responses_by_method(session: Session, study_id: int) -> dict[Method, int]:
+    counted = (
+        sa.select(decisions.c.method, sa.func.count())
+        .select_from(INCLUDED_RESPONSES.join(decisions, decisions.c.id == responses.c.decision_id))
+        .where(participants.c.study_id == study_id)
+        .group_by(decisions.c.method)
+    )
+    found = dict(session.run(counted).all())
+    return {method: found[method] for method in Method if method in found}
+
+
+def audit_record(session: Session, study_id: int) -> AuditRecord:
+    """How often people gave an audited phrase the code that it would have been given."""
+    given = sa.select(sa.func.count()).where(decision_parts.c.decision_id == phrases.c.decision_id)
+    rows = session.run(
+        sa.select(decisions.c.method, audits.c.code_id, given.scalar_subquery().label("parts"))
+        .add_columns(
+            sa.select(sa.func.min(decision_parts.c.code_id))
+            .where(decision_parts.c.decision_id == phrases.c.decision_id)
+            .scalar_subquery()
+            .label("given")
+        )
+        .select_from(
+            audits.join(phrases).outerjoin(decisions, decisions.c.id == phrases.c.decision_id)
+        )
+        .where(audits.c.study_id == study_id)
+    ).all()
+    merged = successors(session, study_id)
+    checked = [row for row in rows if row.method in BY_CODERS]
+    confirmed = sum(r.parts == 1 and r.given == merged.get(r.code_id, r.code_id) for r in checked)
+    return AuditRecord(len(rows), len(checked), confirmed)
+
+
+def coding_sentence(session: Session, study: Any) -> str:
+    """For exports and the methods paragraph. It counts the study's responses, so it takes time."""
+    settings, counts = settings_of(session, study.id), responses_by_method(session, study.id)
+    sentences = []
+    # How imported codes were made is not known here.
+    if counts.keys() != {Method.IMPORTED}:
+        sentences.append(f"The study used {_setting_in_words(study.coding_mode, settings)}.")
+    if total := sum(counts.values()):
+        shares = [f"{n / total:.1%} were {_METHOD_WORDS[method]}" for method, n in counts.items()]
+        listed = " and ".join(filter(None, [", ".join(shares[:-1]), shares[-1]]))
+        sentences.append(f"Of {total:,} reviewed responses, {listed}.")
+    if counts.keys() & BY_CODERS:
+        sentences.append("Coders saw ranked suggestions, learnt from earlier decisions.")
+    if (audit := audit_record(session, study.id)).checked:
+        sentences.append(
+            f"Coders confirmed {audit.confirmed:,} of {audit.checked:,} audited suggestions "
+            f"({audit.confirmed / audit.checked:.1%})."
+        )
+    return " ".join(sentences)
+
+
+def _by_machine(study_id: int) -> sa.Select[Any]:
+    in_force = phrases.join(concepts).join(decisions, decisions.c.id == phrases.c.decision_id)
+    found = sa.select(decisions.c.id).select_from(in_force)
+    return found.where(concepts.c.study_id == study_id, decisions.c.method.in_(BY_MACHINE))
+
+
+def phrases_by_machine(session: Session, study_id: int) -> int:
+    return session.run(_by_machine(study_id).with_only_columns(sa.func.count())).scalar_one()
+
+
+def machine_decisions(session: Session, study_id: int) -> Sequence[int]:
+    """Those in force that no person made, oldest first."""
+    return sorted(session.run(_by_machine(study_id)).scalars().all())
+
+
+def newest_decision(session: Session) -> int:
+    return session.run(sa.select(sa.func.max(decisions.c.id))).scalar() or 0

@@ -1,0 +1,153 @@
+"""Codes new phrases without a coder, in the two modes that allow it."""
+
+from collections.abc import Sequence
+from itertools import chain, groupby
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.db.transactions import Session, db, in_batches
+from app.review.automatic.modes import mode_of
+from app.review.automatic.threshold import fit_to_accept, measure_if_due
+from app.review.decisions.current import INCLUDED_RESPONSES
+from app.review.decisions.deciding import standing
+from app.review.decisions.log import NewDecision, Part, begin, codes_for, record
+from app.review.models import (
+    BY_PEOPLE,
+    CodingSettings,
+    DecisionOutcome,
+    Kind,
+    Method,
+    audits,
+    decisions,
+    phrases,
+)
+from app.review.settings import change_settings, languages_of, settings_of
+from app.review.suggestions.suggesters import learner_of, suggest
+from app.review.workbench.queue import claimed_by_others
+from app.studies.models import CodingMode, concepts
+from app.survey.models import responses
+from coding.acceptance import audited
+from coding.bag_of_words import bag_of_words
+from coding.normalise import fold
+from coding.screening import Reason, screen
+
+_AT_ONCE = 200
+_FOR_A_PERSON = sa.exists().where(
+    decisions.c.phrase_id == phrases.c.id,
+    decisions.c.response_id.is_(None),
+    decisions.c.method.in_(BY_PEOPLE),
+)
+# What a person has sent back to the queue stays there.
+_UNDECIDED = (
+    sa.select(*phrases.c["id", "text", "concept_id"], concepts.c.name)
+    .select_from(INCLUDED_RESPONSES.join(phrases).join(concepts))
+    .where(responses.c.decision_id.is_(None), concepts.c.study_id == sa.bindparam("study_id"))
+    .where(~_FOR_A_PERSON)
+    .group_by(phrases.c.id, concepts.c.id)
+    .order_by(phrases.c.concept_id, phrases.c.id)
+)
+
+
+def code_by_machine(study_id: int) -> None:
+    """Look at the undecided phrases that have not been looked at. Safe to repeat or overlap."""
+    measure_if_due(study_id)
+    with db.read() as session:
+        mode, settings = mode_of(session, study_id), settings_of(session, study_id)
+        if mode == CodingMode.AUTOMATIC and settings.threshold is not None:
+            new = phrases.c.id > (settings.examined_phrase_id or 0)
+            query = _UNDECIDED.where(new, ~sa.exists().where(audits.c.phrase_id == phrases.c.id))
+        elif mode == CodingMode.BAG_OF_WORDS:
+            query = _UNDECIDED
+        else:
+            return
+        waiting = session.run(query, {"study_id": study_id}).all()
+    work = _accept if mode == CodingMode.AUTOMATIC else _bag
+    for batch in in_batches(waiting, _AT_ONCE):
+        if not work(settings, batch):
+            return
+    if waiting and mode == CodingMode.AUTOMATIC:
+        with db.write(study_id) as session:
+            if _unchanged(session, settings, mode):
+                change_settings(session, study_id, examined_phrase_id=max(p.id for p in waiting))
+
+
+def _unchanged(session: Session, settings: CodingSettings, mode: CodingMode) -> bool:
+    current = settings_of(session, settings.study_id)
+    return mode_of(session, settings.study_id) == mode and current.threshold == settings.threshold
+
+
+def _still_free(session: Session, study_id: int, ids: Sequence[int]) -> set[int]:
+    undecided = sa.select(phrases.c.id).where(phrases.c.id.in_(ids), ~_FOR_A_PERSON)
+    found = session.run(undecided.where(phrases.c.decision_id.is_(None))).scalars()
+    return set(found) - claimed_by_others(session, study_id, None).keys()
+
+
+def _accept(settings: CodingSettings, batch: list[Any]) -> bool:
+    """Accept what is likely enough, less the audit share. False if the settings have changed."""
+    study_id = settings.study_id
+    with learner_of(study_id) as learner:
+        languages = learner.languages
+    likely: list[tuple[Any, Any]] = []
+    for concept_id, group in groupby(batch, lambda phrase: phrase.concept_id):
+        own = list(group)
+        found = suggest(study_id, concept_id, [phrase.text for phrase in own], limit=1)
+        likely += [
+            (phrase, suggestion.candidates[0].code)
+            for phrase, suggestion in zip(own, found, strict=True)
+            if fit_to_accept(suggestion, phrase.name, languages, settings.threshold or 1)
+        ]
+    with db.write(study_id) as session:
+        if not _unchanged(session, settings, CodingMode.AUTOMATIC):
+            return False
+        ids, accepted = [phrase.id for phrase, _ in likely], []
+        drawn_before = sa.select(audits.c.phrase_id).where(audits.c.phrase_id.in_(ids))
+        free = _still_free(session, study_id, ids) - set(session.run(drawn_before).scalars())
+        for phrase, code_id in (each for each in likely if each[0].id in free):
+            if audited(str(phrase.id), settings.audit_share, seed=study_id):
+                drawn = {"study_id": study_id, "phrase_id": phrase.id, "code_id": code_id}
+                session.run(audits.insert(), drawn)
+            else:
+                accepted.append((phrase.id, code_id))
+        if accepted:
+            action = begin(session, study_id, Kind.MACHINE, None)
+            action.details = {"threshold": settings.threshold}
+            new = [
+                NewDecision(
+                    id_,
+                    DecisionOutcome.CODED,
+                    [Part(standing(session, action, code))],
+                    Method.AUTOMATIC,
+                )
+                for id_, code in accepted
+            ]
+            record(session, action, new)
+    return True
+
+
+def _bag(settings: CodingSettings, batch: list[Any]) -> bool:
+    """Give each phrase its content words. One with none, or that is no property, is invalid."""
+    study_id = settings.study_id
+    with db.read() as session:
+        languages = languages_of(session, study_id)
+    words = {phrase.id: bag_of_words(phrase.text, phrase.name, languages) for phrase in batch}
+    reasons = {phrase.id: screen(phrase.name, phrase.text, languages) for phrase in batch}
+    with db.write(study_id) as session:
+        if not _unchanged(session, settings, CodingMode.BAG_OF_WORDS):
+            return False
+        if free := sorted(_still_free(session, study_id, list(words))):
+            action = begin(session, study_id, Kind.MACHINE, None)
+            valid = {id_: words[id_] for id_ in free if not reasons[id_] and words[id_]}
+            codes = codes_for(session, study_id, chain(*valid.values()), action)
+            new = [
+                NewDecision(
+                    id_, DecisionOutcome.CODED, [Part(codes[fold(word)].id) for word in valid[id_]]
+                )
+                if id_ in valid
+                else NewDecision(
+                    id_, DecisionOutcome.INVALID, invalid_reason=reasons[id_] or Reason.OFF_TASK
+                )
+                for id_ in free
+            ]
+            record(session, action, [each._replace(method=Method.BAG_OF_WORDS) for each in new])
+    return True

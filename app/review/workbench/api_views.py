@@ -1,0 +1,164 @@
+"""The coder's JSON endpoints, for the workbench page and for scripts."""
+
+from typing import Any
+
+from flask import Blueprint, abort, g, request
+from flask.typing import ResponseReturnValue
+from flask_login import current_user
+
+from app.accounts.access import of_study, requires
+from app.accounts.models import Role
+from app.db.transactions import db
+from app.review.access import undoable_action, visible
+from app.review.decisions import deciding, history, undo
+from app.review.decisions.current import read_codes
+from app.review.models import Kind, Method, actions
+from app.review.reliability import second_coding
+from app.review.settings import settings_of
+from app.review.suggestions.suggesters import labels_of
+from app.review.workbench import context, queue
+from app.review.workbench.request_bodies import (
+    MAX_LABEL_LENGTH,
+    Rulings,
+    Texts,
+    Undoing,
+    Wish,
+    parse,
+)
+from app.studies.models import Concept
+from app.survey.models import responses as response_table
+from coding.normalise import fold
+from satura.errors import InputError
+
+blueprint = Blueprint("coder", __name__, url_prefix="/studies/<int:study_id>/coding/api")
+
+_CODES_FOUND = 10
+
+
+@blueprint.post("/next")
+@requires(Role.CODER)
+def next_screen(study_id: int) -> ResponseReturnValue:
+    return _screen(parse(Wish, request.get_data() or b"{}"))
+
+
+@blueprint.post("/decisions")
+@requires(Role.CODER)
+def decide(study_id: int) -> ResponseReturnValue:
+    sent = parse(Rulings, request.get_data())
+    with db.write(study_id) as session:
+        if sent.recoding:
+            decided = second_coding.recode(session, study_id, current_user.id, sent.decisions)
+        else:
+            method = Method.BULK if sent.bulk else Method.PERSON
+            decided = deciding.decide(session, study_id, current_user.id, sent.decisions, method)
+    conflicts = [{"phrase": phrase, "response": response} for phrase, response in decided.conflicts]
+    reply: dict[str, Any] = {"action": decided.action_id, "conflicts": conflicts}
+    if sent.next:
+        reply |= {"step": _step(decided.action_id), "next": _screen(sent.next)}
+    return reply
+
+
+@blueprint.post("/undo")
+@requires(Role.CODER)
+def undo_step(study_id: int) -> ResponseReturnValue:
+    sent = parse(Undoing, request.get_data() or b"{}")
+    with db.write(study_id) as session:
+        if sent.action:
+            action = undoable_action(session, sent.action)
+        else:
+            action = undo.latest_of(session, study_id, current_user.id, sent.next.recoding)
+        undone = undo.undo(session, action, current_user.id)
+    wish = sent.next
+    if undone.restored and action.kind == Kind.DECIDE and not wish.screenful:
+        wish = wish.model_copy(update={"phrase": undone.restored[0].phrase_id})
+    try:
+        screen = _screen(wish)
+    except InputError:
+        # The phrase may be hidden or excluded by now; the undo stands all the same.
+        screen = _screen(sent.next)
+    return {
+        "undone": action.id,
+        "kept": undone.kept,
+        "step": _step(undone.action.id),
+        "next": screen,
+    }
+
+
+@blueprint.post("/release")
+@requires(Role.CODER)
+def release(study_id: int) -> ResponseReturnValue:
+    with db.write(study_id) as session:
+        queue.claim(session, study_id, current_user.id, [])
+    return {}
+
+
+@blueprint.post("/suggestions")
+@requires(Role.CODER)
+def suggestions(study_id: int) -> ResponseReturnValue:
+    from app.review.workbench.cards import find_phrase, options
+
+    sent = parse(Texts, request.get_data())
+    with db.read() as session:
+        phrase = find_phrase(session, study_id, sent.phrase) or abort(404)
+        blind = second_coding.is_hidden(session, study_id, current_user.id, phrase.id)
+        if blind and not settings_of(session, study_id).recoding_suggestions:
+            return {"options": [{"suggestions": [], "p_new": None} for _ in sent.texts]}
+        return {"options": options(session, phrase, sent.texts, blind)}
+
+
+@blueprint.get("/codes")
+@requires(Role.CODER)
+def codes(study_id: int) -> ResponseReturnValue:
+    from app.review.codebook.search import matching, used_in
+
+    typed = request.args.get("q", "")[:MAX_LABEL_LENGTH]
+    with db.read() as session:
+        concept_id = request.args.get("concept", type=int)
+        used = used_in(session, of_study(session, Concept, concept_id).id) if concept_id else {}
+        ids = matching(labels_of(session, study_id), typed, used, _CODES_FOUND)
+        found = read_codes(session, ids)
+    rows = [found[id_]._asdict() for id_ in ids if id_ in found]
+    return {"codes": [row | {"exact": fold(row["label"]) == fold(typed)} for row in rows]}
+
+
+@blueprint.get("/concepts")
+@requires(Role.CODER)
+def concepts(study_id: int) -> ResponseReturnValue:
+    with db.read() as session:
+        return {"concepts": queue.concepts_behind(session, study_id)}
+
+
+@blueprint.get("/concepts/<int:concept_id>/phrases")
+@requires(Role.CODER)
+def phrases(study_id: int, concept_id: int) -> ResponseReturnValue:
+    after = min(max(request.args.get("after", 0, type=int), 0), 2**31 - 1)
+    with db.read() as session:
+        concept = of_study(session, Concept, concept_id)
+        found = context.phrases_in_context(session, concept_id, after, visible(session))
+    return {"concept": {"id": concept.id, "label": concept.label}, "phrases": found}
+
+
+@blueprint.get("/responses")
+@requires(Role.CODER)
+def responses(study_id: int) -> ResponseReturnValue:
+    from app.review.workbench.cards import find_phrase, without_decision
+
+    with db.read() as session:
+        phrase = find_phrase(session, study_id, request.args.get("phrase", 0, type=int)) or abort(
+            404
+        )
+        found = context.responses_in_context(session, response_table.c.phrase_id == phrase.id)
+        blind = second_coding.is_hidden(session, study_id, current_user.id, phrase.id)
+    return {"responses": [without_decision(each) for each in found] if blind else found}
+
+
+def _screen(wish: Wish) -> dict[str, Any]:
+    from app.review.workbench.screens import next_screen
+
+    return next_screen(g.study.id, current_user.id, wish)
+
+
+def _step(action_id: int | None) -> dict[str, Any] | None:
+    with db.read() as session:
+        step = session.run(history.steps(g.study.id).where(actions.c.id == action_id)).first()
+        return history.told(session, step, visible(session), current_user.id) if step else None

@@ -1,0 +1,144 @@
+"""Chooses a coder's next screen, and claims its phrases for them."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from app.db.transactions import Session, db
+from app.review.reliability import second_coding
+from app.review.settings import settings_of
+from app.review.suggestions.suggesters import learner_of, still_loading, suggest
+from app.review.workbench import cards, queue
+from app.review.workbench.request_bodies import Wish
+from app.studies.models import Concept
+from coding.acceptance import CONFIDENT, SCREEN, acceptable, screenful
+from coding.screening import screen
+from coding.splitting import split
+from satura.errors import InputError
+
+# Phrases ranked for one screenful: a fifth of a second's work.
+_CANDIDATES = 150
+_ATTEMPTS = 20
+
+Screen = tuple[dict[str, Any], list[int]]
+
+
+def next_screen(study_id: int, account_id: int, wish: Wish) -> dict[str, Any]:
+    if (share := still_loading(study_id)) is not None:
+        return {"kind": "loading", "share": share}
+    if wish.recoding:
+        return _second_coding(study_id, account_id, wish)
+    # Suggesting is too slow for a write transaction, so a claim can come too late.
+    for _ in range(_ATTEMPTS):
+        with db.read() as session:
+            shown, phrase_ids = _choose(session, study_id, account_id, wish)
+            shown["backlog"] = queue.backlog(session, study_id)
+            if second_coding.is_recoding(session, study_id, account_id):
+                _drop_examples(shown.get("rows", [shown]))
+        with db.write(study_id) as session:
+            if queue.claim(session, study_id, account_id, phrase_ids):
+                return shown
+    return {"kind": "empty", "with_others": True}
+
+
+def _drop_examples(offers: list[dict[str, Any]]) -> None:
+    """The phrase that a suggestion rests on may be one that this coder has yet to recode."""
+    for offer in offers:
+        for suggestion in offer.get("suggestions", []):
+            suggestion["rests_on"] = None
+
+
+def _second_coding(study_id: int, account_id: int, wish: Wish) -> dict[str, Any]:
+    with db.read() as session:
+        phrase_id = second_coding.next_for(session, study_id, account_id, wish.skip)
+        if phrase_id is None:
+            return {"kind": "empty"}
+        phrase = cards.find_phrase(session, study_id, phrase_id)
+        card = cards.second_coding(
+            session, phrase, settings_of(session, study_id).recoding_suggestions
+        )
+        return card | {"left": second_coding.left_for(session, study_id, account_id)}
+
+
+def _choose(session: Session, study_id: int, account_id: int, wish: Wish) -> Screen:
+    taken = queue.claimed_by_others(session, study_id, account_id)
+    if wish.phrase:
+        return _asked_for(session, study_id, account_id, wish.phrase, taken)
+    backlogs = _backlogs(session, study_id, wish, taken)
+    if (first := next(backlogs, None)) is None:
+        return {"kind": "empty", "with_others": bool(taken)}, []
+    if wish.screenful and (found := _screenful(session, study_id, wish, chain([first], backlogs))):
+        return found
+    return _phrase(session, cards.find_phrase(session, study_id, first[0].id), first)
+
+
+def _backlogs(
+    session: Session, study_id: int, wish: Wish, taken: dict[int, int]
+) -> Iterator[list[Any]]:
+    """The phrases that this coder may be given, a concept at a time."""
+    concept = session.get(Concept, wish.concept) if wish.concept else None
+    current = concept.id if concept and concept.study_id == study_id else None
+    order = queue.concept_order(session, study_id, current, set(taken.values()))
+    seen, without = set(), {*taken, *wish.skip}
+    for concept_id in chain([current] if current and wish.stay else [], order):
+        if concept_id not in seen and (pending := queue.pending(session, concept_id, without)):
+            yield pending
+        seen.add(concept_id)
+
+
+def _asked_for(
+    session: Session, study_id: int, account_id: int, phrase_id: int, taken: dict[int, int]
+) -> Screen:
+    phrase = cards.find_phrase(session, study_id, phrase_id)
+    if phrase is None:
+        raise InputError("This phrase is no longer in the study.")
+    if second_coding.is_hidden(session, study_id, account_id, phrase_id):
+        raise InputError("You are recoding this phrase, so its first coding is hidden from you.")
+    if phrase.decision_id or phrase_id in taken:
+        return cards.first_coding(session, phrase), []
+    return _phrase(session, phrase, queue.pending(session, phrase.concept_id, taken))
+
+
+def _phrase(session: Session, phrase: Any, pending: list[Any]) -> Screen:
+    card = cards.first_coding(session, phrase, [each for each in pending if each.id != phrase.id])
+    return card | {"left": len(pending)}, [phrase.id, *(each["id"] for each in card["cluster"])]
+
+
+def _screenful(
+    session: Session, study_id: int, wish: Wish, backlogs: Iterator[list[Any]]
+) -> Screen | None:
+    """Confident suggestions from the front of the queue. None if there are too few."""
+    with learner_of(study_id) as learner:
+        languages = learner.languages
+    rows: list[dict[str, Any]] = []
+    budget, left_out = _CANDIDATES, set(wish.left_out)
+    for pending in backlogs:
+        concept = session.get_one(Concept, pending[0].concept_id)
+        plain = (
+            each
+            for each in pending
+            if each.id not in left_out
+            and not screen(concept.name, each.text, languages)
+            and not split(each.text, languages)
+        )
+        asked = list(islice(plain, budget))
+        found = suggest(study_id, concept.id, [each.text for each in asked], limit=3)
+        chosen = screenful(found, SCREEN - len(rows))
+        rows += [
+            offer
+            | {
+                "phrase": asked[at]._asdict(),
+                "concept": concept.label,
+                "doubtful": not acceptable(found[at], CONFIDENT),
+            }
+            for at, offer in zip(
+                chosen, cards.offered(session, [found[at] for at in chosen]), strict=True
+            )
+            if offer["suggestions"]
+        ]
+        budget -= max(len(asked), 1)
+        if budget <= 0 or len(rows) == SCREEN:
+            break
+    if len(rows) < 2:
+        return None
+    return {"kind": "screenful", "rows": rows}, [row["phrase"]["id"] for row in rows]

@@ -1,0 +1,73 @@
+"""The dendrogram, and the matrices in its order."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import altair as alt
+
+from satura.analysis.figures.parts import (
+    MOST_ROWS,
+    WIDTH,
+    Record,
+    blocks,
+    captioned,
+    chart,
+    for_group,
+    heatmap,
+    remark,
+)
+from satura.analysis.results import Figure, Result
+
+
+def draw(result: Result) -> Iterator[Figure]:
+    cosines = dict(blocks(result.tables["cosine"]))
+    for number, (group, block) in enumerate(blocks(result.tables["jaccard"]), 1):
+        steps = [r for r in result.tables["clusters"].records() if r.get("group", "") == group]
+        if not steps:
+            continue
+        order = _leaves(steps)
+        tree = _dendrogram(steps, order, f"Jaccard distance {result.basis}")
+        yield Figure(*for_group("dendrogram", "WPGMA dendrogram", group, number), tree)
+        for name, title, cells, closer_is_less in (
+            ("jaccard", "Jaccard distance", block, True),
+            ("cosine", "Cosine similarity", cosines[group], False),
+        ):
+            colour = alt.Color("value:Q", title=title).scale(reverse=closer_is_less)
+            drawn = heatmap(cells, order, colour, diagonal=False)
+            yield Figure(*for_group(name, title, group, number), drawn)
+
+
+def _leaves(steps: list[Record]) -> list[str]:
+    leaves = []
+    pending: list[str | int] = [len(steps)]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, str):
+            leaves.append(node)
+        else:
+            pending += [steps[node - 1]["right"], steps[node - 1]["left"]]
+    return leaves
+
+
+def _dendrogram(steps: list[Record], order: list[str], title: str) -> Any:
+    # Leaves start a little below the first merge: from zero, the tree would be a thin fringe.
+    first, last = steps[0]["distance"], steps[-1]["distance"]
+    start = max(0, first - max(0.15 * (last - first), 0.02))
+    places: dict[str | int, tuple[float, float]] = {c: (start, y) for y, c in enumerate(order)}
+    lines = []
+    for step in steps:
+        x, ends = step["distance"], [places[step["left"]], places[step["right"]]]
+        places[step["step"]] = x, (ends[0][1] + ends[1][1]) / 2
+        lines += [(end_x, y, x, y) for end_x, y in ends] + [(x, ends[0][1], x, ends[1][1])]
+    rows = min(len(order), MOST_ROWS)
+    y_axis = alt.Y("y:Q", axis=None).scale(domain=[rows - 0.5, -0.5], nice=False)
+    x_axis = alt.X("x:Q", title=title).scale(domain=[start, max(last, start + 0.02)], nice=False)
+    segments = chart(dict(zip(("x", "y", "x2", "y2"), line, strict=True)) for line in lines)
+    branches = segments.mark_rule(strokeWidth=1.3, strokeCap="square", clip=rows < len(order))
+    labels = chart({"concept": concept, "y": y} for y, concept in enumerate(order[:rows]))
+    labels = labels.mark_text(align="right", dx=-5, limit=180)
+    tree = alt.layer(
+        branches.encode(x=x_axis.axis(grid=False, tickCount=6), y=y_axis, x2="x2:Q", y2="y2:Q"),
+        labels.encode(x=alt.value(0), y=y_axis, text="concept:N"),
+    )
+    return captioned(tree.properties(width=WIDTH, height=15 * rows), remark(len(order), MOST_ROWS))

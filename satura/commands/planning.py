@@ -1,0 +1,161 @@
+"""`satura simulate` and `satura plan`."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from estimators.counts import count
+from estimators.planning import Design
+from estimators.populations import MIXED, TYPICAL
+from estimators.simulation import Course
+from estimators.stopping import MAX_LISTS, Rule, RuleKind
+from satura.commands.arguments import FILE, load_dataset, reading_options
+from satura.commands.console import print_table, progress_bar, say
+from satura.errors import InputError
+from satura.output.tables import Table
+from satura.planning import plans
+from satura.reading import populations as sources
+from satura.reading.options import ReadOptions
+
+MAX_SIMULATED_SAMPLES = 5_000_000
+RULES = click.Choice([str(kind) for kind in RuleKind], case_sensitive=False)
+
+
+class Number(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+SHARE = Number(0, 1, min_open=True, max_open=True)
+
+
+def _option(name: str, kind: Any, default: Any, text: str, **more: Any) -> Callable[[Any], Any]:
+    return click.option(name, type=kind, default=default, show_default=True, help=text, **more)
+
+
+def _rule_options(command: Any) -> Any:
+    lists = click.IntRange(2, MAX_LISTS)
+    for option in (
+        _option("--seed", click.IntRange(0), 0, "The same seed gives the same table."),
+        _option("--max-lists", lists, None, f"The maximum; {Rule.max_lists} if not given."),
+        _option("--min-lists", lists, None, f"The minimum; {Rule.min_lists} if not given."),
+        _option("--assurance", SHARE, Rule.assurance, "The assured rule's probability."),
+    ):
+        command = option(command)
+    return command
+
+
+def _limits(min_lists: int | None, max_lists: int | None) -> tuple[int, int]:
+    """The minimum and maximum. A default gives way to the one that was given."""
+    most = max_lists or max(Rule.max_lists, min_lists or 0)
+    fewest = min_lists or min(Rule.min_lists, most)
+    if fewest > most:
+        raise InputError(f"--min-lists ({fewest}) cannot be above --max-lists ({most}).")
+    return fewest, most
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@_option("--rule", RULES, str(Rule.kind), "The stopping rule.")
+@_option("--target", SHARE, Rule.target, "The target coverage.")
+@_rule_options
+@_option("--runs", click.IntRange(1), 30, "How often each concept is sampled.")
+@reading_options
+def simulate(
+    file: Path,
+    rule: str,
+    target: float,
+    assurance: float,
+    min_lists: int | None,
+    max_lists: int | None,
+    runs: int,
+    seed: int,
+    reading: ReadOptions,
+) -> None:
+    """Sample known populations under a stopping rule, and compare it with the truth.
+
+    FILE has the columns concept and probability, a row for each property, or is a coded pilot.
+    """
+    chosen = Rule(RuleKind(rule), target, assurance, *_limits(min_lists, max_lists))
+    if sheet := sources.probability_sheet(file, reading):
+        populations = sources.read_populations(sheet, reading)
+    else:
+        populations = sources.pilot_populations(load_dataset(file, reading), say, seed)
+    total = runs * len(populations)
+    if total > MAX_SIMULATED_SAMPLES:
+        raise InputError(f"Runs times concepts can be at most {MAX_SIMULATED_SAMPLES:,}.")
+    named = slice(0 if any(key.group for key in populations) else 1, None)
+    rng = np.random.default_rng(seed)
+    rows: list[tuple[Any, ...]] = []
+    with progress_bar("Simulating") as progress:
+        for run in range(1, runs + 1):
+            for key, population in populations.items():
+                end = Course(population, chosen.max_lists, rng).stop(chosen)
+                rows.append((run, *key[named], end.lists, end.state, *end[2:4]))
+                progress(len(rows) / total)
+    columns = ["run", *("group", "concept")[named], "lists", "state", "coverage", "true_coverage"]
+    print_table(Table(columns, rows))
+    lists, reached = np.mean([(row[-4], row[-1] >= target) for row in rows], axis=0)
+    say(f"A concept took {lists:.1f} lists on average, and {reached:.1%} truly reached {target:g}.")
+
+
+@click.command()
+@click.argument("pilot", type=FILE, required=False)
+@_option("--concepts", click.IntRange(1, 10**6), None, "How many; the pilot's if not given.")
+@_option("--kind", click.Choice([*TYPICAL, MIXED]), MIXED, "The concepts, if there is no pilot.")
+@_option("--groups", click.IntRange(1, 1000), None, "How many; the pilot's or 1 if not given.")
+@_option("--per-participant", click.IntRange(1, 200), 10, "Concepts for each participant.")
+@_option("--concurrency", click.IntRange(1, 10_000), 10, "Participants at work at once.")
+@_option("--fee", Number(0, 10**9), plans.Prices().fee, "What one participant costs.")
+@_option("--seconds", Number(0, 3600), plans.Prices().seconds_per_decision, "For one decision.")
+@_option("--rule", RULES, (), "A rule to plan for; all if not given. Repeatable.", multiple=True)
+@_option("--target", SHARE, plans.TARGETS, "A target coverage. Repeatable.", multiple=True)
+@_rule_options
+@click.option(
+    "--figure",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Also draw the plan in this .svg, .png or .pdf file.",
+)
+@reading_options
+def plan(pilot: Path | None, figure: Path | None, reading: ReadOptions, **asked: Any) -> None:
+    """Work out the participants, cost and coder-hours for each target and rule.
+
+    PILOT is a coded pilot study. Without one, the plan is for typical concepts.
+    """
+    source, concepts, groups = asked["kind"], asked["concepts"], asked["groups"]
+    if pilot:
+        dataset = load_dataset(pilot, reading)
+        source = [count(*found) for found in sources.pilot_samples(dataset, say).values()]
+        concepts, groups = concepts or len(dataset.concepts), groups or len(dataset.groups)
+    if not concepts:
+        raise InputError("Give a pilot file, or the number of concepts with --concepts.")
+    fewest, most = _limits(asked["min_lists"], asked["max_lists"])
+    rule = Rule(assurance=asked["assurance"], min_lists=fewest, max_lists=most)
+    rules = plans.every_rule(rule, asked["target"], map(RuleKind, asked["rule"] or RuleKind))
+    design = Design(concepts, groups or 1, asked["per_participant"], asked["concurrency"])
+    prices = plans.Prices(asked["fee"], asked["seconds"])
+    with progress_bar("Planning") as progress:
+        table = plans.plan_table(source, rules, design, prices, asked["seed"], progress)
+    if figure:
+        _draw(table, figure)
+    print_table(table)
+
+
+def _draw(table: Table, path: Path) -> None:
+    from satura.output.charts import MEDIA_TYPES, render
+    from satura.planning.figures import whole_plan_chart
+
+    extension = path.suffix.lower().removeprefix(".")
+    if extension not in MEDIA_TYPES:
+        raise InputError("The name of the --figure must end in .svg, .png or .pdf.")
+    try:
+        path.write_bytes(render(whole_plan_chart(table.records()), extension))
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from error

@@ -1,0 +1,217 @@
+"""Read concept lists and concept ratings."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from coding.normalise import fold, tidy
+from satura.reading.grids import Grid, Row, Source, open_grids
+from satura.reading.headings import interpret
+from satura.reading.layout import NUMBER, Sheet, find_sheet, head_column, read_number, top_rows
+from satura.reading.options import FileError, Problems, ReadOptions, without_options
+
+ROLES = ("concept", "hint", "category")
+ADD_HEADINGS = "In the first row, head the columns “concept” and, if any, “hint” and “category”."
+HINTED = re.compile(r"([^()]+)\(([^()]+)\)")
+NO_HEADINGS = "The list has no known headings, so its first concept is"
+WORD = {"word", "words", "palabra", "palabras", "parola", "wort", "mot", "mots"}
+DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
+MISSING = {"", "na", "n/a", "nan", "null", ".", "-"}
+
+
+class ConceptEntry(NamedTuple):
+    name: str
+    hint: str = ""
+    category: str = ""
+
+    @property
+    def label(self) -> str:
+        """As it is written in lists and tables: "bat (animal)"."""
+        return f"{self.name} ({self.hint})" if self.hint else self.name
+
+
+def parse_concept(text: str) -> ConceptEntry:
+    match = HINTED.fullmatch(text := tidy(text))
+    return ConceptEntry(tidy(match[1]), tidy(match[2])) if match else ConceptEntry(text)
+
+
+@without_options()
+def read_concepts(source: Source, notes: list[str] | None = None) -> list[ConceptEntry]:
+    """A concept list. Pass pasted text as `text.encode()`. `notes` gets how it was read.
+
+    Without a header, each line is a concept, perhaps a hint in brackets, and perhaps a category
+    after a comma, semicolon or tab. "bat (animal)" and "bat (sport)" are two concepts.
+    """
+    entries: dict[str, tuple[int, ConceptEntry]] = {}
+    problems = Problems()
+    for row, name, hint, category in _concept_rows(source, [] if notes is None else notes):
+        entry = ConceptEntry(tidy(name), tidy(hint)) if hint.strip() else parse_concept(name)
+        entry = entry._replace(category=tidy(category))
+        first_row, first = entries.setdefault(fold(entry.label), (row, entry))
+        if not entry.name:
+            problems.add(row, "it names no concept.")
+        elif first_row != row:
+            problems.add(row, f"“{entry.label}” repeats “{first.label}” of row {first_row}.")
+    problems.check()
+    if not entries:
+        raise FileError("The list holds no concepts.")
+    return [entry for _, entry in entries.values()]
+
+
+def _concept_rows(source: Source, notes: list[str]) -> Iterator[tuple[int, str, str, str]]:
+    grids = open_grids(source, ReadOptions())
+    sheet = find_sheet(grids, ROLES, ReadOptions())
+    notes += sheet.notes
+    if not _has_header(sheet):
+        bare = list(_bare_rows(sheet.grid if sheet.grid.sheet else _bare_grid(grids)))
+        _check_bare(bare)
+        yield from ((row, name, "", category) for row, (name, category) in bare)
+        notes += (f"{NO_HEADINGS} “{tidy(name)[:40]}”." for _, (name, _) in bare[:1])
+        return
+    sheet.require_single(*sheet.roles)
+    rows, indexes = list(sheet.rows()), [sheet.index(role) for role in ROLES]
+    unread = [at for at in range(len(sheet.columns)) if at not in indexes and _has_words(rows, at)]
+    _check_concept_column(sheet, rows, unread)
+    if len(sheet.columns) == 1 and fold(sheet.columns[0]) in WORD:
+        notes.append(f"“{sheet.columns[0]}” is read as the list’s heading, and not as a concept.")
+    if unread and None in indexes:
+        notes.append(
+            f"Not read: {_headings(sheet, unread)}. To use a column, head it “category” or “hint” "
+            "and add the list again under Set-up › Concepts."
+        )
+    for row, cells in rows:
+        name, hint, category = ("" if index is None else cells[index] for index in indexes)
+        yield row, name, hint, category
+
+
+def _has_words(rows: list[Row], at: int) -> bool:
+    texts = (cells[at].strip() for _, cells in rows)
+    return any(fold(text) not in MISSING and not NUMBER.fullmatch(text) for text in texts)
+
+
+def _headings(sheet: Sheet, indexes: list[int]) -> str:
+    names = {at: sheet.columns[at][:40] for at in indexes[:4]}
+    return ", ".join(f"“{name}”" if name else f"column {at + 1}" for at, name in names.items())
+
+
+def _names_concepts(heading: str) -> bool:
+    """Whereas "item" may number the concepts, and "domain" may be their category."""
+    meaning = interpret(heading)
+    return not meaning or meaning.certain or fold(heading) in WORD
+
+
+def _check_concept_column(sheet: Sheet, rows: list[Row], rivals: list[int]) -> None:
+    """`rivals` are the columns of words that have no role."""
+    at = sheet.roles["concept"][0]
+    if rivals and not _names_concepts(sheet.columns[at]):
+        raise FileError(
+            f"The concepts could be in any of {_headings(sheet, [at, *rivals])}.",
+            edit=head_column("concept"),
+        )
+
+
+def _has_header(sheet: Sheet) -> bool:
+    """In a bare list, "word" or "target" is a concept like any other."""
+    if "concept" not in sheet.roles:
+        return False
+    if len(sheet.roles) > 1 or not sheet.header_row:
+        return True
+    above = [cells for row, cells in top_rows(sheet.grid) if row < sheet.header_row]
+    if sum(map(bool, sheet.columns)) > 1:
+        return len(above) < 3 and all(sum(map(bool, cells)) == 1 for cells in above)
+    return not above and _names_concepts(sheet.columns[sheet.roles["concept"][0]])
+
+
+def _bare_grid(grids: list[Grid]) -> Grid:
+    """The delimiter is the one that most lines have, not counting those inside a hint."""
+    lines = [re.sub(r"\([^()]*\)", "", cells[0]) for _, cells in grids[-1].rows()]
+    return max(
+        reversed(grids),
+        key=lambda grid: sum(grid.delimiter in line for line in lines) if grid.delimiter else 0,
+    )
+
+
+def _bare_rows(grid: Grid) -> Iterator[Row]:
+    """Each line's concept and category."""
+    rows = list(grid.rows())
+    filled = ([at for at, cell in enumerate(cells) if cell.strip()] for _, cells in rows)
+    category_at = next((ats[1] for ats in filled if len(ats) > 1), None)
+    for row, cells in rows:
+        name, *rest = filter(str.strip, cells)
+        if not rest and cells.index(name) == category_at:
+            name, rest = "", [name]
+        while rest and name.count("(") > name.count(")"):
+            name += f"{grid.delimiter} {rest.pop(0)}"
+        if len(rest) > 1:
+            raise FileError(
+                f"Row {row} has {len(rest) + 1} entries. Write one concept to a line, with its "
+                f"category after a comma. Or make it a table. {ADD_HEADINGS}"
+            )
+        yield row, [name, "".join(rest)]
+
+
+def _check_bare(rows: list[Row]) -> None:
+    """Refuse two columns that do not look like concepts and their categories."""
+    if not rows or not rows[0][1][1]:
+        return
+    (row, (name, category)), *others = rows
+    sizes = Counter(fold(cells[1]) for _, cells in others)
+    # Other categories are shared, and the first row's is not.
+    stands_out = len(sizes) > 1 and min(sizes.values()) > 1 and not {"", fold(category)} & {*sizes}
+    if stands_out or ((heading := interpret(category)) and heading.role in ROLES):
+        raise FileError(
+            f"Row {row} (“{name[:40]}”, “{tidy(category)[:40]}”) could be headings, or a concept "
+            f"and its category. {ADD_HEADINGS}"
+        )
+    if others and all(NUMBER.fullmatch(cells[0].strip()) for _, cells in others):
+        raise FileError(f"The first column has numbers where concepts are expected. {ADD_HEADINGS}")
+
+
+@without_options()
+def read_ratings(source: Source) -> dict[str, dict[str, float]]:
+    """Each numeric column of a table of concepts: {heading: {fold(concept): rating}}.
+
+    A concept with an empty or NA cell has no rating in that column.
+    """
+    sheet = find_sheet(open_grids(source, ReadOptions()), ["concept"], ReadOptions())
+    sheet.require("concept")
+    sheet.require_single("concept")
+    at, rows = sheet.roles["concept"][0], list(sheet.rows())
+    if not _has_words(rows, at):
+        others = range(len(sheet.columns))
+        _check_concept_column(sheet, rows, [other for other in others if _has_words(rows, other)])
+    _check_rated_once([(row, cells[at]) for row, cells in rows])
+    decimal_commas = any(DECIMAL_COMMA.fullmatch(c.strip()) for _, cells in rows for c in cells)
+    ratings = {}
+    for index, heading in enumerate(sheet.columns):
+        rated = [(row, c[at], c[index]) for row, c in rows if fold(c[index]) not in MISSING]
+        numeric = sum(bool(NUMBER.fullmatch(text.strip())) for *_, text in rated)
+        if heading and index != at and rated and 2 * numeric >= len(rated):
+            if heading in ratings:
+                raise FileError(f"Two columns are headed “{heading}”. Rename or delete one.")
+            _check_no_thousands(rated, "." if decimal_commas else ",")
+            ratings[heading] = {fold(name): read_number(text, row) for row, name, text in rated}
+    if not ratings:
+        raise FileError(f"No column with a heading holds numbers. {sheet.describe()}")
+    return ratings
+
+
+def _check_no_thousands(rated: list[tuple[int, str, str]], mark: str) -> None:
+    for row, _, text in rated:
+        if re.fullmatch(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}", text.strip()):
+            raise FileError(
+                f"Row {row}: the “{mark}” in “{text.strip()}” could mark decimals or thousands. "
+                "Write numbers without a thousands separator, and with one kind of decimal mark."
+            )
+
+
+def _check_rated_once(concepts: list[tuple[int, str]]) -> None:
+    problems = Problems()
+    first_rows: dict[str, int] = {}
+    for row, name in concepts:
+        if not name.strip():
+            problems.add(row, "it names no concept.")
+        elif (first := first_rows.setdefault(fold(name), row)) != row:
+            problems.add(row, f"“{tidy(name)}” is already rated in row {first}.")
+    problems.check()

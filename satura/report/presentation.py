@@ -1,0 +1,78 @@
+"""A result made ready to show: the start of each table as text, and files for everything."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from satura.analysis.catalogue import Analysis
+from satura.analysis.glossary import explain
+from satura.analysis.results import Output, Result
+from satura.output.charts import render
+from satura.output.tables import Table, csv_file
+from satura.progress import Progress
+
+SHOWN_ROWS = 250
+SHOWN_COLUMNS = 32
+P_VALUES = {"p", "p_holm", "rho_p", "p_against_s_k", "p_against_p_a_eq"}
+
+# Takes a file's name and content, and must read the content to its end.
+Keep = Callable[[str, Iterable[bytes]], None]
+
+
+def present(analysis: Analysis, result: Result, keep: Keep, progress: Progress) -> dict[str, Any]:
+    """What the templates show, as JSON values. Tables are kept as NAME.csv, and figures as
+    NAME.svg."""
+    drawn = list(analysis.figures(result))
+    figures, tables, parts = [], [], len(drawn) + len(result.tables)
+    for name, title, chart in drawn:
+        keep(f"{name}.svg", [render(chart)])
+        figures.append({"name": name, "title": title})
+        progress(len(figures) / parts)
+    for name, output in result.tables.items():
+        tables.append(_table(name, output, keep))
+        progress((len(figures) + len(tables)) / parts)
+    return {"notes": result.notes, "figures": figures, "tables": tables}
+
+
+def _table(name: str, output: Output, keep: Keep) -> dict[str, Any]:
+    columns = list(output.columns[:SHOWN_COLUMNS])
+    first_rows: list[Sequence[Any]] = []
+    total = 0
+
+    def rows() -> Iterator[Sequence[Any]]:
+        nonlocal total
+        for total, row in enumerate(output.stream.rows, 1):
+            if total <= SHOWN_ROWS:
+                first_rows.append(row[:SHOWN_COLUMNS])
+            yield row
+
+    keep(f"{name}.csv", csv_file(Table(output.columns, rows())))
+    p_values = [not output.matrix_keys and column in P_VALUES for column in columns]
+    decimals = [
+        3 if output.matrix_keys else _decimals(cells) for cells in zip(*first_rows, strict=True)
+    ]
+    return {
+        "name": name,
+        "title": output.title,
+        "columns": columns,
+        "is_text": [any(isinstance(r[at], str) for r in first_rows) for at in range(len(columns))],
+        "rows": [list(map(_cell, row, p_values, decimals)) for row in first_rows],
+        "all_rows": total,
+        "all_columns": len(output.columns),
+        "terms": [] if output.matrix_keys else explain(columns),
+    }
+
+
+def _decimals(values: Iterable[Any]) -> int:
+    """One precision for a whole column, from its largest number."""
+    largest = max((abs(value) for value in values if isinstance(value, float)), default=0)
+    return 1 if largest >= 100 else 2 if largest >= 10 else 5 if 0 < largest < 0.1 else 3
+
+
+def _cell(value: Any, is_p: bool, decimals: int) -> str:
+    if value is None:
+        return "–"
+    if not isinstance(value, float):
+        return str(value)
+    if is_p:
+        return "< 0.001" if value < 0.001 else f"{value:.3f}"
+    return f"{value:z.{decimals}f}"

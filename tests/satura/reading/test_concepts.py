@@ -1,0 +1,90 @@
+import pytest
+
+from satura.errors import InputError
+from satura.reading.concepts import read_concepts, read_ratings
+from tests.satura.reading.examples import workbook
+
+CONCEPTS = [("bat", "animal, flying", "animals"), ("piña", "", "")]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "bat (animal, flying), animals\n\n piña ".encode(),
+        "bat (animal, flying)\tanimals\r\npiña\t".encode("utf-16"),
+        "Lista\nCategoría;Concepto;Pista\nanimals;bat;animal, flying\n;piña;".encode("cp1252"),
+        workbook(a=[["bat (animal, flying)", "animals"], ["piña"]]),
+    ],
+    ids=["typed", "pasted from Excel", "with a header", "workbook"],
+)
+def test_a_concept_list_gives_names_hints_and_categories(data):
+    assert read_concepts(data) == CONCEPTS
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("dog\nword\nconcept\nNA", ["dog", "word", "concept", "NA"]),
+        ("dog\n\nconcept\ncat", ["dog", "concept", "cat"]),
+        ("target\ndog", ["target", "dog"]),
+        ("Concept\ndog", ["dog"]),
+        ("bat (animal)\nbat (sport)", ["bat (animal)", "bat (sport)"]),
+    ],
+)
+def test_only_a_real_header_is_left_out(text, labels):
+    assert [concept.label for concept in read_concepts(text.encode())] == labels
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("dog\ncat\n Dog", "Row 3: “Dog” repeats “dog” of row 1"),
+        ("dog, cat, cow", "one concept to a line"),
+        (" \n", "empty"),
+        ("dog\tanimal\n\tfruit", "Row 2: it names no concept"),
+        ("Name,Category\ndog,animal", "could be headings.* head the columns “concept”"),
+        ("Name,Kind\ndog,a\ncat,a\nfig,b\npea,b", "could be headings"),
+        ("1,dog\n2,cat", "has numbers where concepts are expected"),
+        ("item,English\n1,dog", "any of “item”, “English”. In the file, write “concept” above"),
+        ("concept,cue\ndog,perro", "could each be the concept. Keep the right one"),
+    ],
+)
+def test_a_faulty_concept_list_is_refused_with_the_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_concepts(text.encode())
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("Thing\ndog", "its first concept is “Thing”"),
+        ("Palabra\nperro", "“Palabra” is read as the list’s heading"),
+        ("word,frequency,kind,\ndog,3,animal,pet", "Not read: “kind”, column 4."),
+        ("dog,animal\nfig,fruit\npear,fruit", "its first concept is “dog”"),
+    ],
+)
+def test_the_user_is_told_how_a_list_was_read(text, note):
+    read_concepts(text.encode(), notes := [])
+    assert note in " ".join(notes)
+
+
+def test_ratings_are_the_numeric_columns_with_either_decimal_mark():
+    text = "Palabra;tipo;concreción\nPiña ;fruta;4,5\namor;emoción;NA\nsol;astro;4,125"
+    assert read_ratings(text.encode()) == {"concreción": {"piña": 4.5, "sol": 4.125}}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("concept,r\na,1\nb,2\nc,high", "Row 4: “high” is not a number"),
+        ('concept,r\na,"1,200"\nb,35', "decimals or thousands"),
+        ("concept;r;n\na;4,5;1.200", "decimals or thousands"),
+        ("concept,r\na,1\nA,2", "already rated in row 2"),
+        ("Name,r\ndog,1", "no concept column.* write “concept” above that column, [^-]*$"),
+        ("item,English,r\n1,dog,3", "any of “item”, “English”"),
+        ("concept,r,r\ndog,1,2", "Two columns are headed “r”"),
+    ],
+)
+def test_faulty_ratings_are_refused_with_the_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_ratings(text.encode())
