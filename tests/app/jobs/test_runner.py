@@ -42,7 +42,7 @@ def test_only_the_one_who_started_a_job_gets_its_file(client, client_for, start)
 
 
 def test_bad_input_is_explained_and_a_fault_is_not_shown(client, start):
-    assert "The list of types gives a" in client.get(f"/jobs/{start(JobKind.REPORT)}").text
+    assert "There are no lists" in client.get(f"/jobs/{start(JobKind.REPORT)}").text
     page = client.get(f"/jobs/{start(name='no such table')}").text
     assert "Something went wrong" in page
     assert "no such table" not in page
