@@ -8,26 +8,26 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from benchmarks.two_sizes import KEPT_IN
+from benchmarks.common.two_sizes import KEPT_IN
 
 # name: its options for a quick run
 BENCHMARKS = {
-    "pages": "--concepts 30",
-    "workbench": "--concepts 30",
-    "commands": "--concepts 30 --limit 5",
-    "python_calls": "--concepts 30",
-    "analysis": "peers",
-    "files": "--sizes 8000,16000",
+    "staff.pages": "--concepts 30",
+    "staff.workbench": "--concepts 30",
+    "library.commands": "--concepts 30 --limit 5",
+    "library.python_calls": "--concepts 30",
+    "library.analysis": "peers",
+    "library.files": "--sizes 8000,16000",
     "suggestions": "accuracy --study Climate",
-    "automatic_mode": "",
+    "suggestions.automatic_mode": "",
     "stopping": "sittings",
-    "load": "--rounds 1 --seconds 40",
-    "scale": "--concepts 200",
-    "faults": "--kills 2 --only default",
+    "server.load": "--rounds 1 --seconds 40",
+    "server.scale": "--concepts 200",
+    "server.faults": "--kills 2 --only default",
 }
 # Where the docs' figures need more than the defaults.
-IN_FULL = {"files": "--all", "load": "--cluster"}
-NEED_REAL_STUDIES = {"analysis", "suggestions", "automatic_mode", "stopping"}
+IN_FULL = {"library.files": "--all", "server.load": "--cluster"}
+NEED_REAL_STUDIES = {"library.analysis", "suggestions", "suggestions.automatic_mode", "stopping"}
 
 
 @click.command()

@@ -24,10 +24,10 @@ from app.operations.models import server_values
 from app.operations.services import connect
 from app.web.extensions import limiter
 from app.web.factory import create_app
-from benchmarks.load_servers import Process, forget_rate_limits, new_settings
 from tests.app import factories
 from tests.app.recruiters.mock import MockRecruiters
 from tests.conftest import skip_outside_ci
+from tests.harness.servers import Process, forget_rate_limits, new_settings
 
 ON_CLUSTER = bool(os.environ.get("SATURA_TEST_CLUSTER"))
 

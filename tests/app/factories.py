@@ -15,9 +15,9 @@ from app.studies.models import Concept, Group, Sample, Status, Study, concepts, 
 from app.studies.services import create_study
 from app.survey.models import Listing, Participant, Progress
 from app.survey.services import Entry, hand_in
-from benchmarks.load_servers import wait_until
 from coding.normalise import fold
 from satura.reading.concepts import ConceptEntry
+from tests.harness.servers import wait_until
 
 PASSWORD = "a long password"
 _QUICK_HASH = generate_password_hash(PASSWORD, "pbkdf2:sha256:1")

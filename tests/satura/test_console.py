@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.load_servers import SATURA, wait_until
 from satura.commands.console import print_table, say
 from satura.output import progress_bar as bars
 from satura.output.tables import Table
+from tests.harness.servers import SATURA, wait_until
 
 
 class Terminal(io.StringIO):

@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 import pytest
 
 from app.db.transactions import db
-from benchmarks.load_servers import POSTGRES, REDIS, SATURA, environment_for, new_settings
-from benchmarks.load_services import postgres_programs
 from tests.app.conftest import ON_CLUSTER
 from tests.conftest import skip_outside_ci
+from tests.harness.servers import POSTGRES, REDIS, SATURA, environment_for, new_settings
+from tests.harness.services import postgres_programs
 
 
 def require_program(name):

@@ -17,9 +17,9 @@ from app.jobs.services import create_job, save_file
 from app.operations.embedded import start_worker
 from app.operations.migrations import migrate
 from app.operations.services import connect
-from benchmarks.load_servers import new_settings
 from tests.app import factories
 from tests.app.operations.contents import RELEASES
+from tests.harness.servers import new_settings
 
 LISTS = [["Barks", "has a tail", "año"], ["barks", "NA", "犬 🐕"], ["is loyal", "dog"], []]
 

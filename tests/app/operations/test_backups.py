@@ -12,12 +12,12 @@ from app.operations.services import connect, secret_key
 from app.studies.models import Study, samples
 from app.studies.services import create_study
 from app.survey.models import Response
-from benchmarks.load_servers import new_settings
 from satura.errors import InputError
 from tests.app import factories
 from tests.app.operations.conftest import require_services, satura
 from tests.app.operations.contents import all_rows
 from tests.app.operations.store_release import fill
+from tests.harness.servers import new_settings
 
 
 @pytest.fixture

@@ -14,10 +14,10 @@ from app.operations.listener import listen
 from app.operations.migrations import connect_to_existing, migrate
 from app.operations.services import connect
 from app.settings import Settings, sqlite_url
-from benchmarks.load_servers import POSTGRES, Process, administer, free_port, new_settings
 from satura.errors import InputError
 from tests.app import factories
 from tests.app.operations.conftest import require_services, satura
+from tests.harness.servers import POSTGRES, Process, administer, free_port, new_settings
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

@@ -17,14 +17,14 @@ import pytest
 from app.db.transactions import db
 from app.operations.services import connect, worker_is_running
 from app.settings import Settings
-from benchmarks.faults_audit import audit
-from benchmarks.load_clients import Browser, Coder, Participant, sign_in
-from benchmarks.load_servers import ROOT, Process, Program, free_port, new_settings, wait_until
-from benchmarks.load_services import PrivateRedis, private_postgres, scratch_folder
-from benchmarks.load_studies import add_study, is_current
 from tests.app.conftest import ON_CLUSTER
 from tests.app.operations.conftest import require_program, require_server_programs, satura
 from tests.conftest import skip_outside_ci
+from tests.harness.audit import audit
+from tests.harness.clients import Browser, Coder, Participant, sign_in
+from tests.harness.servers import ROOT, Process, Program, free_port, new_settings, wait_until
+from tests.harness.services import PrivateRedis, private_postgres, scratch_folder
+from tests.harness.studies import add_study, is_current
 
 ONLY_LOOPBACK = "admin off\nlocal_certs\ndefault_bind 127.0.0.1\nauto_https disable_redirects"
 PREFIXED = "{$SATURA_DOMAIN} {\n%s /lab/satura/* {\nreverse_proxy %s\n}\n}"

@@ -11,17 +11,16 @@ from app.db.transactions import db
 from app.review.models import Decision, Phrase
 from app.studies.models import Sample, samples
 from app.survey.models import Listing, Participant, Progress, responses
-from benchmarks import faults
-from benchmarks import load_clients as clients
-from benchmarks.faults_audit import audit
-from benchmarks.load_deployments import deployed
-from benchmarks.load_servers import wait_until
-from benchmarks.load_services import is_root
-from benchmarks.load_studies import add_study, is_current
 from tests.app.conftest import ON_CLUSTER
 from tests.app.factories import rows
 from tests.app.operations.conftest import require_server_programs, satura
 from tests.conftest import skip_outside_ci
+from tests.harness import clients, faults
+from tests.harness.audit import audit
+from tests.harness.deployments import deployed
+from tests.harness.servers import wait_until
+from tests.harness.services import is_root
+from tests.harness.studies import add_study, is_current
 
 AT_ONCE = 50
 cluster_only = pytest.mark.skipif(not ON_CLUSTER, reason="needs SATURA_TEST_CLUSTER=1")

@@ -1,0 +1,203 @@
+"""The analyses' speed against the R tools, their growth with the data, and their calibration."""
+
+import csv
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import click
+import numpy as np
+
+from benchmarks.common import meter
+from benchmarks.common.coded_studies import print_table
+from benchmarks.stopping.populations import FITTED, populations, shared_file
+from estimators.agreement import between, profile
+from estimators.bootstrap import curve_bands, diversity_at_coverage
+from estimators.incidence import Incidence
+from estimators.permutation import permutation_test
+from satura.analysis.catalogue import analyse
+from satura.dataset import Dataset, Response
+from satura.reading.responses import read_dataset
+
+# Published seconds on a 2-core machine.
+INEXT = 165
+WORDLISTSANALYTICS = 3.5
+
+REPETITIONS = 400
+SCALED = "estimate curves richness norms similarity dominance agreement agreement-matrix"
+
+
+def timed(*arguments, runs=1):
+    """The least wall and CPU seconds of a whole command, start-up included."""
+    return np.min([meter.run(arguments)[:2] for _ in range(runs)], axis=0)
+
+
+def against_peers(data):
+    small, large = data / "cpn27_coded.csv", data / "cpn120_responses.csv"
+    for file, command, peer in (
+        (small, "curves --q 0 --bootstrap 200", INEXT),
+        (small, "agreement", 27 * WORDLISTSANALYTICS),
+        (small, "agreement --simulate", 27 * WORDLISTSANALYTICS),
+        (large, "agreement-matrix", WORDLISTSANALYTICS),
+        (large, "agreement-matrix --as-observed", WORDLISTSANALYTICS),
+        (small, "estimate", None),
+        (None, "--help", None),
+    ):
+        wall, cpu = timed(*command.split(), *filter(None, [file]), runs=3)
+        ratio = [f"{peer:g}", f"{peer / wall:.1f}", f"{peer / cpu:.1f}"] if peer else [""] * 3
+        yield f"`{command}`", file.stem if file else "", f"{wall:.2f}", f"{cpu:.2f}", *ratio
+
+
+def growth(data, folder):
+    """CPN-120 with ten times the concepts (and codes), and with ten times the lists."""
+    original = data / "cpn120_responses.csv"
+    responses, files = read_dataset(original).responses, [original]
+    for more_concepts in (True, False):
+        files.append(folder / f"tenfold-{more_concepts}.csv")
+        with files[-1].open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(["participant", "concept", "code"])
+            for copy in range(10):
+                # Some codes are renamed in each copy, so that new properties keep appearing.
+                writer.writerows(
+                    [
+                        f"{r.participant}-{copy}",
+                        f"{r.concept} {copy}" if more_concepts else r.concept,
+                        f"{r.code} {copy}" if len(r.code) % 2 else r.code,
+                    ]
+                    for r in responses
+                )
+    for command in SCALED.split():
+        base, *scaled = (timed(command, file)[1] for file in files)
+        yield f"`{command}`", f"{base:.2f}", *(f"{cpu:.2f} ({cpu / base:.1f}×)" for cpu in scaled)
+
+
+def group_tests(data):
+    samples = list(read_dataset(data / "cpn27_coded.csv").samples.values())
+    people = sorted({person for lists in samples for person in lists})
+    rng, tests, gaps = np.random.default_rng(0), [], []
+    for seed in range(REPETITIONS):
+        half = set(rng.choice(people, len(people) // 2, replace=False))
+        concepts = [
+            [
+                {who: c for who, c in lists.items() if (who in half) == side}
+                for side in (True, False)
+            ]
+            for lists in samples
+        ]
+        tests.append(permutation_test(concepts, permutations=39, seed=seed))
+        for first, second in concepts if seed < 10 else []:
+            a, b = profile(Incidence(first.values())), profile(Incidence(second.values()))
+            gaps.append(a.within.p_a + b.within.p_a - between(a, b).p_a - between(b, a).p_a)
+    yield "random halves: within beats between (10 halvings)", f"{np.mean(np.array(gaps) > 0):.1%}"
+    for name, p in (("overall", [t.p for t in tests]), ("concept", [t.concept_p for t in tests])):
+        yield f"random halves: {name} p ≤ 0.05", f"{np.mean(np.array(p) <= 0.05):.1%}"
+    result = analyse("compare", read_dataset(data / "kremer_baroni_responses.csv"))
+    [overall] = result.tables["overall"].records()
+    differing = sum(row["p_holm"] < 0.05 for row in result.tables["test"].records())
+    yield (
+        f"German and Italian: overall p, {overall['permutations']} permutations",
+        f"{overall['p']:g}",
+    )
+    yield "German and Italian: concepts with Holm's p < 0.05", f"{differing} of {overall['n']}"
+
+
+def draw_lists(chances, size, rng):
+    lists = (np.flatnonzero(rng.random(len(chances)) < chances).tolist() for _ in range(2 * size))
+    return dict(enumerate([codes for codes in lists if codes][:size]))
+
+
+def unequal_samples(fitted):
+    rng, responses = np.random.default_rng(0), []
+    for name, chances in enumerate(fitted):
+        for size in (15, 60):
+            for person, codes in draw_lists(chances, size, rng).items():
+                responses += [
+                    Response(f"{person}", f"{size}", f"{name}", "", f"{c}", 1) for c in codes
+                ]
+    dataset = Dataset(responses)
+    result = analyse("agreement", dataset, permutations=19)
+    for title, table in (("on all lists", "agreement"), ("at the common T", "common")):
+        own = [r for r in result.tables[table].records() if r["reference"] == r["comparison"]]
+        yield f"p(a) {title}", *summary(own, "p_a")
+    for title, column, settings in (
+        ("S_obs", "S_obs", {"as_observed": True}),
+        ("richness at a coverage of 0.5", "diversity", {"coverage": 0.5, "replicates": 2}),
+    ):
+        table = analyse("richness", dataset, q=(0,), **settings).tables["richness"]
+        yield title, *summary(table.records(), column)
+    rejected = []
+    for seed in range(REPETITIONS):
+        chosen = [fitted[index] for index in rng.choice(len(fitted), 10, replace=False)]
+        concepts = [[draw_lists(chances, size, rng) for size in (15, 60)] for chances in chosen]
+        rejected.append(permutation_test(concepts, permutations=19, seed=seed).p <= 0.05)
+    yield "overall p ≤ 0.05, in studies of ten concepts", "", "", f"{np.mean(rejected):.1%}"
+
+
+def summary(records, column):
+    values = defaultdict(dict)
+    for record in records:
+        values[record["concept"]][record["group"]] = record[column]
+    few, many = np.array([[v["15"], v["60"]] for v in values.values() if len(v) == 2]).T
+    margin = 1.96 * (few - many).std(ddof=1) / len(few) ** 0.5
+    return f"{few.mean():.3f}", f"{many.mean():.3f}", f"{(few - many).mean():.3f} ± {margin:.3f}"
+
+
+def intervals(fitted, T=30, level=0.6):
+    rng, held = np.random.default_rng(0), defaultdict(list)
+    for chances in fitted * 4:
+        counts = rng.binomial(T, chances)
+        missed = (1 - chances) ** np.arange(400)[:, None]
+        seen, covered = (1 - missed).sum(axis=1), 1 - missed @ chances / chances.sum()
+        _, coverage, diversity = curve_bands(counts, T, [T, 2 * T], [0])
+        truths = {
+            "coverage: its expected value at T lists": (coverage, 0, covered[T]),
+            "coverage: that of the very sample": (
+                coverage,
+                0,
+                chances @ (counts > 0) / sum(chances),
+            ),
+            "properties expected at 2T lists": (diversity[0], 1, seen[2 * T]),
+        }
+        if coverage.value[0] >= level:
+            band = diversity_at_coverage(counts, T, level, [0])[1][0]
+            truths[f"richness at a coverage of {level}"] = band, (), np.interp(level, covered, seen)
+        for name, (band, at, truth) in truths.items():
+            held[name].append(band.low[at] <= truth <= band.high[at])
+    return ((name, len(hits), f"{np.mean(hits):.1%}") for name, hits in held.items())
+
+
+def print_peers():
+    columns = ["command", "data", "wall s", "CPU s", "peer s", "peer / wall", "peer / CPU"]
+    print_table("Whole commands against the R tools", columns, against_peers(shared_file("")))
+
+
+def print_growth():
+    with tempfile.TemporaryDirectory() as folder:
+        columns = ["command", "CPN-120", "10× the concepts", "10× the lists"]
+        print_table("Growth, in CPU seconds", columns, growth(shared_file(""), Path(folder)))
+
+
+def print_calibration():
+    print_table("The permutation test", ["case", "result"], group_tests(shared_file("")))
+    columns = ["measure", "15 lists", "60 lists", "difference, with its 95% margin"]
+    print_table(
+        "One population at 15 and at 60 lists", columns, unequal_samples(populations(FITTED))
+    )
+    columns = ["95% interval for", "samples", "holds the truth"]
+    print_table("Bootstrap intervals at 30 lists", columns, intervals(populations(FITTED)))
+
+
+PARTS = {"peers": print_peers, "growth": print_growth, "calibration": print_calibration}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+def main(parts):
+    """Run the named parts, or all of them."""
+    for part in parts or PARTS:
+        PARTS[part]()
+
+
+if __name__ == "__main__":
+    main()

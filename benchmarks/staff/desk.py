@@ -1,0 +1,104 @@
+"""A researcher's requests and jobs, run in this process one at a time and timed as CPU time."""
+
+import resource
+import time
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from multiprocessing import get_context
+
+from flask_login import FlaskLoginClient
+from sqlmodel import select
+
+import app.cli  # noqa: F401  It tunes the interpreter, as for a real server.
+from app.accounts.access import SignedIn
+from app.accounts.models import Account
+from app.db.transactions import db
+from app.jobs.models import Job, JobStatus
+from app.jobs.runner import run_queued_jobs
+from app.operations.services import connect
+from app.web.factory import create_app
+from benchmarks.common.two_sizes import STUDY_ID, study_folder
+from tests.harness.servers import new_settings
+
+
+def cpu_seconds():
+    """Of this process and those it has waited for, such as the one that draws figures."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+class Desk:
+    def __init__(self, settings, folder):
+        connect(settings)
+        self.folder, self.app = folder, create_app(settings)
+        self.app.config.update(WTF_CSRF_ENABLED=False)
+        self.app.test_client_class = FlaskLoginClient
+        with db.read() as session:
+            self.owner, self.coder, _ = session.exec(select(Account).order_by(Account.id))
+        self.client = self.app.test_client(user=SignedIn(self.owner))
+        self.times, self.jobs = defaultdict(list), {}
+
+    def time(self, name, work):
+        start = cpu_seconds()
+        result = work()
+        self.times[name].append(cpu_seconds() - start)
+        return result
+
+    def ask(self, name, path, method="GET", **body):
+        """A path with no leading slash is within the study. The whole answer is read."""
+        url = path if path.startswith("/") else f"/studies/{STUDY_ID}/{path}"
+        response = self.time(
+            name, lambda: self.client.open(url, method=method, buffered=True, **body)
+        )
+        assert response.status_code < 400, (path, response.status_code)
+        return response
+
+    def post(self, name, path, /, **form):
+        response = self.ask(name, path, "POST", data=form)
+        assert response.status_code == 302, f"The form at {path} was refused."
+        return response.location
+
+    def run_job(self, name, path, /, **form):
+        """Start a job, be its worker, and return the page that it ends on."""
+        location = self.post(f"{name}: starting", path, **form)
+        start = cpu_seconds()
+        with _timed_writes() as writes:
+            run_queued_jobs()
+        self.jobs[name] = cpu_seconds() - start, max(writes)
+        with db.read() as session:
+            job = session.exec(select(Job).order_by(Job.id.desc())).first()
+        assert job.status == JobStatus.DONE and "problem" not in job.result, (name, job.result)
+        return self.ask(f"{name}: result", location, follow_redirects=True)
+
+
+@contextmanager
+def _timed_writes():
+    """The CPU time of each write transaction, for which participants have to wait."""
+    write, times = db.write, []
+
+    @contextmanager
+    def timed(*arguments):
+        with write(*arguments) as session:
+            start = time.thread_time()
+            yield session
+        times.append(time.thread_time() - start)
+
+    db.write = timed
+    try:
+        yield times
+    finally:
+        del db.write
+
+
+def at_a_desk(work, concept_count):
+    """What `work(desk)` returns, in a new process that has loaded no more than a server's has."""
+    with (
+        study_folder(concept_count) as folder,
+        ProcessPoolExecutor(1, get_context("spawn")) as process,
+    ):
+        return process.submit(_in_a_thread, work, folder).result()
+
+
+def _in_a_thread(work, folder):
+    with new_settings(folder / "data") as settings, ThreadPoolExecutor(1) as thread:
+        return thread.submit(work, Desk(settings, folder)).result()

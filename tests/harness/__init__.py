@@ -1,0 +1,1 @@
+"""Real servers, clients and invented studies, shared by the tests and the benchmarks."""
