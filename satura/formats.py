@@ -3,12 +3,18 @@
 import math
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from decimal import Decimal
 
 MISSING = "–"
 
 
 def number(value: float | None, decimals: int = 0) -> str:
     return MISSING if value is None else f"{value:,.{decimals}f}"
+
+
+def plain(value: float) -> str:
+    """With all of its digits and never an exponent, as in 0.001 and 10,000,000."""
+    return f"{Decimal(str(value)).normalize():,f}"
 
 
 def coverage(value: float | None) -> str:
@@ -34,6 +40,7 @@ def moment(value: datetime | None) -> str:
 
 FILTERS: dict[str, Callable[..., str]] = {
     "number": number,
+    "plain": plain,
     "coverage": coverage,
     "counted": counted,
     "moment": moment,

@@ -105,5 +105,5 @@ def of_study(session: Session, model: type[Model], row_id: int) -> Model:
     """A row that the URL or the form names, provided that it belongs to `g.study`."""
     row: Any = session.get(model, row_id)
     if row is None or row.study_id != g.study.id:
-        abort(404)
+        abort(404, "The study has nothing at this address. Someone may have just removed it.")
     return row

@@ -33,7 +33,7 @@ class Account(SQLModel, table=True):
 
 
 class Membership(SQLModel, table=True):
-    __table_args__ = (UniqueConstraint("study_id", "account_id"),)
+    __table_args__ = (UniqueConstraint("study_id", "account_id"), IDS_NEVER_REUSED)
 
     id: int = primary_key()
     study_id: int = belongs_to("study", index=False)
@@ -44,8 +44,12 @@ class Membership(SQLModel, table=True):
 class Invitation(SQLModel, table=True):
     """A link that works once. With no study it makes the server's owner, or a colleague."""
 
+    __table_args__ = IDS_NEVER_REUSED
+
     id: int = primary_key()
     token_hash: str = Field(unique=True)
     study_id: int | None = may_belong_to("study")
+    # Who made it, where that is known.
+    account_id: int | None = may_belong_to("account")
     role: Role = one_of(Role)
     expires_at: datetime

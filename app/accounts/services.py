@@ -1,4 +1,4 @@
-"""Accounts, invitations and study membership."""
+"""Accounts, passwords and invitations."""
 
 import hashlib
 import secrets
@@ -22,13 +22,19 @@ def hash_token(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def invite(session: Session, role: Role, study_id: int | None = None) -> str:
+def invite(
+    session: Session, role: Role, study_id: int | None = None, maker_id: int | None = None
+) -> str:
     """A token that works once. Only its hash is stored."""
     token = secrets.token_urlsafe(24)
     expires_at = now() + timedelta(days=INVITATION_DAYS)
     session.add(
         Invitation(
-            token_hash=hash_token(token), study_id=study_id, role=role, expires_at=expires_at
+            token_hash=hash_token(token),
+            study_id=study_id,
+            account_id=maker_id,
+            role=role,
+            expires_at=expires_at,
         )
     )
     return token
@@ -62,6 +68,15 @@ def credentials(password: str) -> dict[str, Any]:
         "password_hash": generate_password_hash(password),
         "session_token": secrets.token_urlsafe(24),
     }
+
+
+def gains_from(session: Session, invitation: Invitation, account: Account) -> bool:
+    """Whether the invitation gives this account anything that it does not have."""
+    if invitation.study_id is None:
+        return invitation.role == Role.OWNER or not account.may_create_studies
+    place = {"study_id": invitation.study_id, "account_id": account.id}
+    role = session.exec(select(Membership.role).filter_by(**place)).first()
+    return role is None or not Role(role).includes(invitation.role)
 
 
 def accept(session: Session, invitation: Invitation, account: Account) -> Account:
@@ -111,17 +126,3 @@ def set_password(account_id: int, password: str) -> Account:
     replacement = credentials(password)
     with db.write() as session:
         return session.get_one(Account, account_id).sqlmodel_update(replacement)
-
-
-def change_role(session: Session, member: Membership, role: Role | None) -> None:
-    """Give a member another role or, with None, remove them."""
-    owners = select(Membership.id).filter_by(study_id=member.study_id, role=Role.OWNER)
-    if role != Role.OWNER and session.exec(owners).all() == [member.id]:
-        raise InputError("A study needs an owner. Make someone else an owner first.")
-    if member.role != Role.CODER and not (role and role.includes(member.role)):
-        # They may have made an invitation, with which they could come back.
-        session.exec(delete(Invitation).filter_by(study_id=member.study_id))
-    if role is None:
-        session.delete(member)
-    else:
-        member.role = role

@@ -69,6 +69,12 @@ def join(token: str) -> ResponseReturnValue:
     with db.read() as session:
         invitation = _invitation(session, token)
         study = session.get(Study, invitation.study_id) if invitation.study_id else None
+        if current_user.is_authenticated and not services.gains_from(
+            session, invitation, current_user.account
+        ):
+            return render_template(
+                "accounts/own_invitation.html", invitation=invitation, study=study, token=token
+            )
     form = JoinForm()
     if request.method == "POST" and (account := _joining_account(form)):
         try:

@@ -15,7 +15,7 @@ SQLModel.metadata.naming_convention = {
     "pk": "pk_%(table_name)s",
 }
 
-# For rows that caches and logs remember by id: SQLite would hand a deleted id out again.
+# For rows that caches, logs or open pages remember by id: SQLite would hand a deleted id out again.
 IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
 
 

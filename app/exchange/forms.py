@@ -2,9 +2,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from flask_wtf.file import FileField, FileRequired
-from wtforms import BooleanField, IntegerField, RadioField, SelectChoice, SelectField, StringField
-from wtforms.validators import DataRequired, Length, NumberRange, Optional
+from wtforms import BooleanField, RadioField, SelectChoice, SelectField, StringField
+from wtforms.validators import DataRequired, Length, Optional
 
+from app.web.fields import WholeNumberField, between
 from app.web.forms import Form
 
 DETECT, NO_COLUMN = "", "none"
@@ -42,9 +43,9 @@ class PreviewForm(Form):
     sheet = StringField(
         "Sheet", [Length(max=100)], description="Its name, if a workbook has several."
     )
-    header_row = IntegerField(
+    header_row = WholeNumberField(
         "Row of the headings",
-        [Optional(), NumberRange(0, 1000)],
+        [Optional(), between(0, 1000)],
         description="Leave it empty to find it. 0 means that there are no headings.",
     )
     split = SelectField(

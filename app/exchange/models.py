@@ -75,6 +75,8 @@ class ImportedParticipant(SQLModel, table=True):
 class ReadToken(SQLModel, table=True):
     """Lets a script fetch a study's tables. Deleting the row revokes it."""
 
+    __table_args__ = IDS_NEVER_REUSED
+
     id: int = primary_key()
     study_id: int = belongs_to("study")
     # The link works only while its maker is one of the study's researchers.

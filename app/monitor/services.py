@@ -12,8 +12,8 @@ from app.db.columns import now
 from app.db.sorting import alphabetically
 from app.db.transactions import Session
 from app.studies.models import Study, concepts, groups, samples
+from app.studies.services import concept_matches
 from app.survey.models import LEFT_OUT, Progress, Source, participants
-from coding.normalise import fold
 from estimators.counts import Counts
 from estimators.estimate import Estimate, estimate
 from estimators.stopping import MOSTLY_SKIPPED, State
@@ -121,7 +121,7 @@ def sample_rows(
         .where(concepts.c.study_id == study_id)
     )
     if search:
-        query = query.where(concepts.c.key.contains(fold(search), autoescape=True))
+        query = query.where(concept_matches(search))
     if state in list(State):
         query = query.where(samples.c.state == state)
     column = SORTS.get(sort, concepts.c.key)

@@ -94,7 +94,7 @@ def change_sample(study_id: int, sample_id: int) -> ResponseReturnValue:
     with db.write(study_id) as session:
         sample = of_study(session, Sample, sample_id)
         if action == "accept-skips":
-            accept_skips(session, sample)
+            accept_skips(session, sample, current_user.id)
         elif action in ("close", "reopen"):
             set_sample_closed(session, sample, action == "close", current_user.id)
         else:

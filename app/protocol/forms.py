@@ -3,8 +3,6 @@ from typing import Any
 from wtforms import (
     BooleanField,
     Field,
-    FloatField,
-    IntegerField,
     RadioField,
     SelectChoice,
     SelectField,
@@ -17,10 +15,11 @@ from app.protocol.answers import TESTS
 from app.protocol.catalogue import TEXTS
 from app.protocol.languages import TRANSLATED, language_names
 from app.protocol.models import AnswerKind, Preset, Purpose, Question
+from app.protocol.pictures import MAX_ALT_LENGTH
 from app.protocol.texts import required_placeholders
-from app.studies.forms import between
 from app.studies.models import Study
 from app.survey.services import MAX_RESPONSES
+from app.web.fields import NumberField, WholeNumberField, between
 from app.web.forms import Form, reject
 from coding.normalise import fold, tidy
 from satura.reading.options import MAX_CELL_LENGTH
@@ -75,7 +74,7 @@ def _text_field(key: str) -> Field:
     )
 
 
-TextsForm: type[Form] = type("TextsForm", (Form,), {key: _text_field(key) for key in TEXTS})
+TextsForm: type[Form] = type("TextsForm", (LanguageForm,), {key: _text_field(key) for key in TEXTS})
 
 
 class TaskForm(Form):
@@ -88,17 +87,17 @@ class TaskForm(Form):
         coerce=Preset,
         description="This chooses the default instructions. Wording of your own stays as it is.",
     )
-    min_properties = IntegerField(
+    min_properties = WholeNumberField(
         "Minimum properties",
         [InputRequired(), between(1, 30)],
         description="Anyone can still skip a word they do not know.",
     )
-    max_properties = IntegerField(
+    max_properties = WholeNumberField(
         "Maximum properties",
         [Optional(), between(1, MAX_RESPONSES)],
         description=f"Optional. There are never more than {MAX_RESPONSES} boxes.",
     )
-    time_limit_seconds = IntegerField(
+    time_limit_seconds = WholeNumberField(
         "Seconds for each concept",
         [Optional(), between(5, 3600)],
         description="Optional. When they are up, the list is sent as it stands. A limit is harder "
@@ -130,6 +129,14 @@ class LinesField(TextAreaField):
         return "\n".join(self.data or [])
 
 
+class PictureForm(Form):
+    alt = StringField(
+        "Alternative text",
+        [Length(1, MAX_ALT_LENGTH, "An alternative text has from %(min)d to %(max)d characters.")],
+        filters=[lambda text: tidy(text or "")],
+    )
+
+
 class QuestionForm(Form):
     prompt = StringField("Question", [DataRequired(), Length(max=1000)], render_kw={"dir": "auto"})
     purpose = RadioField(
@@ -157,11 +164,11 @@ class QuestionForm(Form):
     accepted = LinesField(
         "Answers that pass", description="One on each line. Capitals do not matter."
     )
-    lowest = FloatField("Lowest number that passes", [Optional(), between(-1e9, 1e9)])
-    highest = FloatField("Highest number that passes", [Optional(), between(-1e9, 1e9)])
+    lowest = NumberField("Lowest number that passes", [Optional(), between(-1e9, 1e9)])
+    highest = NumberField("Highest number that passes", [Optional(), between(-1e9, 1e9)])
     required = BooleanField("It must be answered", default=True)
     after_task = BooleanField("Ask it after the task")
-    group_id = SelectField("Who is asked", [Optional()], coerce=int, default=0)
+    group_id = SelectField("Who is asked", [Optional()], coerce=int, filters=[lambda id: id or 0])
 
     def validate_kind(self, field: Field) -> None:
         if self.purpose.data == Purpose.GROUP and field.data != AnswerKind.CHOICE:

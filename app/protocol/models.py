@@ -8,6 +8,7 @@ from sqlalchemy import UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from app.db.columns import (
+    IDS_NEVER_REUSED,
     belongs_to,
     created,
     json_value,
@@ -84,6 +85,8 @@ class TextVersion(SQLModel, table=True):
 
 
 class Question(SQLModel, table=True):
+    __table_args__ = IDS_NEVER_REUSED
+
     id: int = primary_key()
     study_id: int = belongs_to("study")
     # None asks every group.

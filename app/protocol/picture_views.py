@@ -6,12 +6,13 @@ from flask_login import current_user
 from app.accounts.access import of_study, public, requires
 from app.accounts.models import Role
 from app.db.transactions import db
+from app.protocol.forms import PictureForm
 from app.protocol.models import pictures
 from app.protocol.pictures import MAX_ALT_LENGTH, MAX_PICTURE_BYTES, add_picture
-from app.protocol.services import log_if_launched
 from app.studies.models import Concept, concepts
+from app.studies.services import log_if_launched
+from app.web.forms import check_unchanged, saved
 from app.web.paging import requested_page
-from coding.normalise import tidy
 from satura.errors import InputError
 from satura.formats import counted
 
@@ -69,16 +70,26 @@ def _upload() -> list[str]:
 @blueprint.post("/studies/<int:study_id>/pictures/<int:concept_id>")
 @requires(Role.RESEARCHER)
 def change(study_id: int, concept_id: int) -> ResponseReturnValue:
-    alt = tidy(request.form.get("alt", "").replace("\0", ""))
+    back = url_for(".index", study_id=study_id, page=request.args.get("page", type=int))
     with db.write(study_id) as session:
-        concept = of_study(session, Concept, concept_id)
-        if "remove" in request.form:
+        label = of_study(session, Concept, concept_id).label
+        own = sa.select(*pictures.c["slug", "alt"]).filter_by(concept_id=concept_id)
+        picture = session.run(own).first()
+        form = PictureForm(obj=picture)
+        if picture is None:
+            flash(f"The picture of “{label}” has already been removed.", "info")
+        elif "remove" in request.form:
+            check_unchanged("picture", picture.slug, f"replaced the picture of “{label}”")
             session.run(pictures.delete().filter_by(concept_id=concept_id))
-            removed = f"Removed the picture of “{concept.label}”."
-            log_if_launched(session, g.study, removed, current_user.id)
-        elif 0 < len(alt) <= MAX_ALT_LENGTH:
-            session.run(pictures.update().filter_by(concept_id=concept_id).values(alt=alt))
-            flash(f"The alternative text of “{concept.label}” is saved.", "success")
+            log_if_launched(session, g.study, f"Removed the picture of “{label}”.", current_user.id)
+        elif form.validate():
+            session.run(
+                pictures.update().filter_by(concept_id=concept_id).values(alt=form.alt.data)
+            )
+            if any(form.changes()):
+                changed = f"Changed the alternative text of “{label}”."
+                log_if_launched(session, g.study, changed, current_user.id)
+            return saved(session, f"The alternative text of “{label}” is saved.", back)
         else:
-            flash(f"An alternative text has from 1 to {MAX_ALT_LENGTH} characters.", "danger")
-    return redirect(url_for(".index", study_id=study_id, page=request.args.get("page", type=int)))
+            flash(form.alt.errors[0], "danger")
+    return redirect(back)

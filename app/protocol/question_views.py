@@ -2,6 +2,7 @@ from collections.abc import Callable
 
 from flask import Blueprint, flash, g, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
+from flask_login import current_user
 from wtforms import SelectChoice
 
 from app.accounts.access import of_study, requires
@@ -11,7 +12,8 @@ from app.protocol import questions
 from app.protocol.forms import QuestionForm
 from app.protocol.models import Question
 from app.studies.groups import groups_of
-from app.web.forms import reject
+from app.studies.services import log_if_launched
+from app.web.forms import check_unchanged, form_session, reject, saved
 from satura.errors import InputError
 
 blueprint = Blueprint("questions", __name__, url_prefix="/studies/<int:study_id>/questions")
@@ -33,41 +35,56 @@ def index(study_id: int) -> ResponseReturnValue:
 @blueprint.route("/<int:question_id>", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
 def edit(study_id: int, question_id: int | None = None) -> ResponseReturnValue:
-    with db.read() as session:
-        form = QuestionForm(obj=of_study(session, Question, question_id) if question_id else None)
-        groups = [SelectChoice(each.id, each.name) for each in groups_of(session, study_id)]
-    form.group_id.choices = [SelectChoice(0, "Everyone"), *groups]
-    if form.validate_on_submit():
-        try:
-            with db.write(study_id) as session:
-                question = Question(study_id=study_id, prompt="")
-                if question_id:
-                    question = of_study(session, Question, question_id)
-                    questions.check_editable(session, question)
-                form.fill_in(question)
-                questions.save_question(session, question)
-            return redirect(url_for(".index", study_id=study_id))
-        except InputError as error:
-            reject(form.prompt, error)
+    try:
+        with form_session(study_id) as session:
+            question = of_study(session, Question, question_id) if question_id else None
+            form = QuestionForm(obj=question)
+            groups = [SelectChoice(each.id, each.name) for each in groups_of(session, study_id)]
+            form.group_id.choices = [SelectChoice(0, "Everyone"), *groups]
+            if form.validate_on_submit():
+                _save(session, question, form)
+                return saved(
+                    session, "The question is saved.", url_for(".index", study_id=study_id)
+                )
+    except InputError as error:
+        reject(form.prompt, error)
     return render_template("protocol/question.html", form=form, is_new=question_id is None)
+
+
+def _save(session: Session, question: Question | None, form: QuestionForm) -> None:
+    if question:
+        questions.check_editable(session, question)
+    if question is None or any(form.changes()):
+        change = f"{'Edited' if question else 'Added'} the question “{form.prompt.data}”."
+        log_if_launched(session, g.study, change, current_user.id)
+    question = question or Question(study_id=g.study.id, prompt="")
+    form.fill_in(question)
+    questions.save_question(session, question)
 
 
 @blueprint.post("/<int:question_id>/remove")
 @requires(Role.RESEARCHER)
 def remove(study_id: int, question_id: int) -> ResponseReturnValue:
-    return _apply(questions.remove_question, question_id)
+    return _apply(questions.remove_question, question_id, "Stopped asking")
 
 
 @blueprint.post("/<int:question_id>/up")
 @requires(Role.RESEARCHER)
 def move_up(study_id: int, question_id: int) -> ResponseReturnValue:
-    return _apply(questions.move_up, question_id)
+    return _apply(questions.move_up, question_id, "Moved up")
 
 
-def _apply(change: Callable[[Session, Question], None], question_id: int) -> ResponseReturnValue:
+def _apply(
+    change: Callable[[Session, Question], None], question_id: int, verb: str
+) -> ResponseReturnValue:
     try:
         with db.write(g.study.id) as session:
-            change(session, of_study(session, Question, question_id))
+            question = of_study(session, Question, question_id)
+            check_unchanged("position", question.position, "moved this question")
+            if not question.retired:
+                change(session, question)
+                what = f"{verb} the question “{question.prompt}”."
+                log_if_launched(session, g.study, what, current_user.id)
     except InputError as error:
         flash(str(error), "danger")
     return redirect(url_for(".index", study_id=g.study.id))

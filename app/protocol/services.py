@@ -10,8 +10,7 @@ from app.db.transactions import Session, db
 from app.protocol.models import OwnText, Question, TaskOptions, TextVersion, text_versions
 from app.protocol.wording import Wording
 from app.recruiters.models import Recruiting
-from app.studies.models import Status, studies
-from app.studies.services import log_change
+from app.studies.models import studies
 
 _KNOWN_VERSION = sa.select(text_versions.c.id).where(
     text_versions.c.study_id == sa.bindparam("study_id"),
@@ -101,8 +100,3 @@ def keep_version(session: Session, study_id: int, wording: Wording, key: str) ->
     if not session.run(_KNOWN_VERSION, identity).first():
         session.add(TextVersion(**identity, key=key, language=wording.language, text=wording(key)))
     return wording.version(key)
-
-
-def log_if_launched(session: Session, study: Any, description: str, account_id: int) -> None:
-    if study.status != Status.DRAFT:
-        log_change(session, study.id, description, account_id)

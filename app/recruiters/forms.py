@@ -3,7 +3,6 @@ from typing import Any
 from wtforms import (
     BooleanField,
     Field,
-    IntegerField,
     PasswordField,
     RadioField,
     SelectChoice,
@@ -16,7 +15,7 @@ from app.recruiters.models import Connection, Recruiter
 from app.recruiters.platforms import PLATFORMS, PROLIFIC_COMPLETION
 from app.recruiters.setup import SETTINGS_OF
 from app.recruiters.sona import Access, read_completion_url
-from app.studies.forms import between
+from app.web.fields import WholeNumberField, between
 from app.web.forms import Form
 from satura.errors import InputError
 
@@ -163,5 +162,5 @@ def _check_unlike(field: Field, completion: Field) -> None:
 
 
 class PersonalLinksForm(Form):
-    count = IntegerField("How many links", [InputRequired(), between(1, 5000)], default=30)
+    count = WholeNumberField("How many links", [InputRequired(), between(1, 5000)], default=30)
     link = SelectField("For the group")

@@ -11,6 +11,7 @@ from app.recruiters import roster
 from app.recruiters.forms import PersonalLinksForm, RecruitingForm, users_of
 from app.recruiters.links import address_problem, handout
 from app.recruiters.models import Recruiter
+from app.recruiters.platforms import PLATFORMS
 from app.recruiters.setup import (
     SETTINGS,
     choose_recruiter,
@@ -20,9 +21,9 @@ from app.recruiters.setup import (
     troubles,
 )
 from app.studies.models import Study
-from app.studies.services import log_change
+from app.studies.services import log_change, log_if_launched
 from app.web.downloads import download
-from app.web.forms import reject
+from app.web.forms import form_session, reject, saved
 from satura.errors import InputError
 from satura.formats import counted
 from satura.output.tables import csv_file
@@ -38,13 +39,12 @@ def recruiter_troubles(study: Study) -> list[str]:
         return troubles(session, study)
 
 
-def _recruiting_form(submitted: bool) -> RecruitingForm:
-    with db.read() as session:
-        return RecruitingForm(
-            connection_of(session, g.study.id, Recruiter.PROLIFIC),
-            obj=protocol_of(session, g.study).recruiting,
-            formdata=request.form if submitted else None,
-        )
+def _recruiting_form(session: Session, submitted: bool) -> RecruitingForm:
+    return RecruitingForm(
+        connection_of(session, g.study.id, Recruiter.PROLIFIC),
+        obj=protocol_of(session, session.get_one(Study, g.study.id)).recruiting,
+        formdata=request.form if submitted else None,
+    )
 
 
 def _links_form(submitted: bool) -> PersonalLinksForm:
@@ -81,16 +81,22 @@ def _done(message: str) -> ResponseReturnValue:
 @blueprint.route("", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
 def edit(study_id: int) -> ResponseReturnValue:
-    form = _recruiting_form(submitted=request.method == "POST")
-    if not form.validate_on_submit():
-        return _page(form, _links_form(submitted=False))
-    with db.write(study_id) as session:
-        _save(session, study_id, form)
-    return _done("The recruiting settings are saved.")
+    with form_session(study_id) as session:
+        form = _recruiting_form(session, submitted=request.method == "POST")
+        if form.validate_on_submit():
+            _save(session, study_id, form)
+            message = "The recruiting settings are saved."
+            return saved(session, message, url_for(".edit", study_id=study_id))
+    return _page(form, _links_form(submitted=False))
 
 
 def _save(session: Session, study_id: int, form: RecruitingForm) -> None:
     recruiter = form.recruiter.data
+    # Codes stay out of the log, since it is published and they claim payment.
+    if recruiter != form.recruiter.stored:
+        old, new = (PLATFORMS[each].name for each in (form.recruiter.stored, recruiter))
+        change = f"Changed the recruiting from “{old}” to “{new}”."
+        log_if_launched(session, g.study, change, current_user.id)
     choose_recruiter(session, study_id, recruiter, **{name: form[name].data for name in SETTINGS})
     if recruiter == Recruiter.PROLIFIC:
         values = {"remote_id": form.prolific_study.data, "auto_pause": form.auto_pause.data}
@@ -128,7 +134,9 @@ def make_links(study_id: int) -> ResponseReturnValue:
             return _done(f"Made {counted(form.count.data, 'personal link')}.")
         except InputError as error:
             reject(form.count, error)
-    return _page(_recruiting_form(submitted=False), form)
+    with db.read() as session:
+        unsent = _recruiting_form(session, submitted=False)
+    return _page(unsent, form)
 
 
 @blueprint.get("/personal-links.csv")

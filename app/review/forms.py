@@ -12,8 +12,8 @@ from wtforms import (
 from wtforms.validators import InputRequired, Length, ValidationError
 
 from app.review.workbench.request_bodies import clean_label
-from app.studies.forms import ShareField, between
 from app.studies.models import CodingMode
+from app.web.fields import ShareField, between
 from app.web.forms import Form
 from satura.errors import InputError
 

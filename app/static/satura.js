@@ -1,8 +1,7 @@
 // Behaviour shared by the staff pages: copy buttons, confirmations, parts that refresh themselves.
 
 const REFRESH_MS = 3000;
-const DOUBLE_CLICK_MS = 700;
-const submittedAt = new WeakMap();
+const PATIENCE_MS = 30_000;
 
 document.addEventListener("click", async ({ target }) => {
   document.querySelectorAll(".account-menu[open]").forEach((menu) => {
@@ -19,13 +18,29 @@ document.addEventListener("click", async ({ target }) => {
   setTimeout(() => (button.textContent = "Copy"), 2000);
 });
 
-document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-  if (event.defaultPrevented) return;
-  // A double click must not make two studies or start two jobs.
-  if (event.timeStamp - (submittedAt.get(event.target) ?? -Infinity) < DOUBLE_CLICK_MS) event.preventDefault();
-  submittedAt.set(event.target, event.timeStamp);
+// From sending a form until the next page arrives, its button is marked busy and no form is sent.
+const busyButton = () => document.querySelector("form [aria-busy]");
+const release = () => busyButton()?.removeAttribute("aria-busy");
+
+addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.getAttribute("method") !== "post") return;
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+  if (busyButton() || (question && !confirm(question))) return event.preventDefault();
+  event.submitter?.setAttribute("aria-busy", "true");
+  // The server knows a repeat, so it is safe to let someone try again who has waited this long.
+  setTimeout(release, PATIENCE_MS);
+});
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  release();
+  // Someone who goes back and presses a button again means it.
+  for (const token of document.querySelectorAll("[name=once]")) token.value += "-again";
+});
+window.navigation?.addEventListener("navigateerror", release);
+
+// With a quick server, the second click of a double click lands on the next page's button.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button:not([type=button])")) event.preventDefault();
 });
 
 // Preview is a link at the top of these forms, and Save is far below it.
@@ -35,29 +50,46 @@ for (const form of document.querySelectorAll("[data-warn-unsaved]")) {
   form.addEventListener("submit", () => removeEventListener("beforeunload", warn));
 }
 
+for (const error of document.querySelectorAll("details .invalid-feedback")) error.closest("details").open = true;
 document.querySelector("[aria-invalid=true]")?.focus();
 
 // An element with an id and `data-live` is kept current from this same page on the server.
-const lastSeen = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part, part.innerHTML]));
+const lastSeen = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part, contents(part)]));
 
-async function refresh() {
-  const response = await fetch(location.href, { redirect: "error" });
-  if (!response.ok) throw new Error(response.statusText);
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const [part, html] of lastSeen) {
-    const replacement = fresh.getElementById(part.id)?.innerHTML ?? html;
-    if (replacement === html) continue;
+// A part's markup without its forms' tokens, which differ each time that the page is sent.
+function contents(part) {
+  return part.innerHTML.replaceAll(/<input type="hidden" name="(csrf_token|once)"[^>]*>/g, "");
+}
+
+function update(html) {
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  for (const [part, seen] of lastSeen) {
+    const replacement = fresh.getElementById(part.id);
+    if (!replacement || contents(replacement) === seen) continue;
     const focused = part.contains(document.activeElement) && document.activeElement.outerHTML;
-    part.innerHTML = replacement;
-    lastSeen.set(part, replacement);
+    part.innerHTML = replacement.innerHTML;
+    lastSeen.set(part, contents(replacement));
     if (focused) [...part.querySelectorAll("a, button")].find((each) => each.outerHTML === focused)?.focus({ preventScroll: true });
   }
 }
 
+// Returns what keeps the page from being current, as the `live_notices` macro names it, or null.
+async function refresh() {
+  const options = { redirect: "manual", headers: { "X-Live-Update": "1" }, signal: AbortSignal.timeout(PATIENCE_MS) };
+  const response = await fetch(location.href, options);
+  if (response.type === "opaqueredirect") return "signed-out";
+  if (response.status === 403 || response.status === 404) return "no-access";
+  if (!response.ok) return "offline";
+  const html = await response.text();
+  // Pause must not turn into Resume under the finger of someone who is waiting for it.
+  if (!busyButton()) update(html);
+  return null;
+}
+
 async function keepRefreshing() {
   if (!document.hidden && !document.querySelector("[data-pause-live]:checked")) {
-    const current = await refresh().then(() => true, () => false);
-    document.querySelector("[data-offline]")?.toggleAttribute("hidden", current);
+    const trouble = await refresh().catch(() => "offline");
+    for (const notice of document.querySelectorAll("[data-trouble]")) notice.hidden = notice.dataset.trouble !== trouble;
   }
   setTimeout(keepRefreshing, REFRESH_MS);
 }

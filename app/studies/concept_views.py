@@ -6,14 +6,14 @@ from flask_login import current_user
 from app.accounts.access import of_study, requires
 from app.accounts.models import Role
 from app.db.sorting import alphabetically
-from app.db.transactions import db
+from app.db.transactions import Session, db
 from app.exchange.imports.concept_lists import apply_concept_list
 from app.studies import services
 from app.studies.forms import ConceptForm, ConceptListForm
-from app.studies.models import Concept, concepts
-from app.web.forms import reject
+from app.studies.models import Concept, Study, concepts
+from app.web.forms import form_session, reject, saved
 from app.web.paging import requested_page
-from coding.normalise import fold, tidy
+from coding.normalise import tidy
 from satura.errors import InputError
 from satura.reading.concepts import ConceptEntry
 
@@ -33,7 +33,7 @@ def index(study_id: int) -> ResponseReturnValue:
         else:
             flash(outcome, "success")
             return redirect(url_for(".index", study_id=study_id))
-    matching = concepts.c.key.contains(fold(request.args.get("q", "")), autoescape=True)
+    matching = services.concept_matches(request.args.get("q", ""))
     query = sa.select(concepts).filter_by(study_id=study_id).where(matching)
     with db.read() as session:
         page = requested_page(session, query.order_by(*alphabetically(concepts.c.key)))
@@ -43,33 +43,37 @@ def index(study_id: int) -> ResponseReturnValue:
 @blueprint.route("/<int:concept_id>", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
 def edit(study_id: int, concept_id: int) -> ResponseReturnValue:
-    with db.read() as session:
-        concept = of_study(session, Concept, concept_id)
-        shown = services.has_been_shown(session, concept_id)
-    form = ConceptForm(g.study.min_lists, obj=concept)
-    if form.validate_on_submit():
-        try:
-            _save(concept_id, form)
-            return redirect(url_for(".index", study_id=study_id))
-        except InputError as error:
-            reject(form.name, error)
+    try:
+        with form_session(study_id) as session:
+            study, concept = (
+                session.get_one(Study, study_id),
+                of_study(session, Concept, concept_id),
+            )
+            shown = services.has_been_shown(session, concept_id)
+            form = ConceptForm(study.min_lists, obj=concept)
+            if form.validate_on_submit():
+                return _save(session, study, concept, form)
+    except InputError as error:
+        reject(form.name, error)
     return render_template("studies/concept.html", form=form, concept=concept, shown=shown)
 
 
-def _save(concept_id: int, form: ConceptForm) -> None:
+def _save(
+    session: Session, study: Study, concept: Concept, form: ConceptForm
+) -> ResponseReturnValue:
     entry = ConceptEntry(*(tidy(form[name].data or "") for name in ("name", "hint", "category")))
     own_rule = {"target": form.target.data, "max_lists": form.max_lists.data}
-    with db.write(g.study.id) as session:
-        concept = of_study(session, Concept, concept_id)
-        services.rename_concept(session, g.study, concept, entry, current_user.id)
-        services.change_concept_rule(session, g.study, concept, own_rule, current_user.id)
-    flash(f"“{entry.label}” is saved.", "success")
+    services.rename_concept(session, study, concept, entry, current_user.id)
+    services.change_concept_rule(session, study, concept, own_rule, current_user.id)
+    return saved(session, f"“{entry.label}” is saved.", url_for(".index", study_id=study.id))
 
 
 @blueprint.post("/<int:concept_id>/remove")
 @requires(Role.RESEARCHER)
 def remove(study_id: int, concept_id: int) -> ResponseReturnValue:
     with db.write(study_id) as session:
-        services.remove_concept(session, of_study(session, Concept, concept_id))
-    flash("The concept is removed.", "success")
-    return redirect(url_for(".index", study_id=study_id))
+        concept = of_study(session, Concept, concept_id)
+        services.remove_concept(session, g.study, concept, current_user.id)
+        return saved(
+            session, f"“{concept.label}” is removed.", url_for(".index", study_id=study_id)
+        )

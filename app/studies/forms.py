@@ -4,8 +4,6 @@ from flask import flash
 from flask_wtf.file import FileField
 from wtforms import (
     Field,
-    FloatField,
-    IntegerField,
     RadioField,
     SelectChoice,
     StringField,
@@ -15,13 +13,13 @@ from wtforms.validators import (
     DataRequired,
     InputRequired,
     Length,
-    NumberRange,
     Optional,
     ValidationError,
 )
 
 from app.studies.models import Study
 from app.studies.services import MAX_NAME_LENGTH
+from app.web.fields import ShareField, WholeNumberField, between
 from app.web.forms import Form
 from estimators.stopping import MAX_LISTS, Rule, RuleKind
 from satura.errors import InputError
@@ -37,23 +35,6 @@ _RULES = [
 ]
 
 
-class ShareField(FloatField):
-    """A share between 0 and 1, typed as 0.75, 0,75 or 75%."""
-
-    def process_formdata(self, valuelist: list[str]) -> None:
-        typed = valuelist[0].strip().replace(",", ".") if valuelist else ""
-        self.data = None
-        if typed:
-            try:
-                self.data = float(typed.removesuffix("%")) / (100 if typed.endswith("%") else 1)
-            except ValueError as error:
-                raise ValueError("Enter a number such as 0.75.") from error
-
-
-def between(low: float, high: float) -> NumberRange:
-    return NumberRange(low, high, f"Enter a number from {low:g} to {high:g}.")
-
-
 def _name() -> StringField:
     return StringField(
         "Study name",
@@ -62,8 +43,8 @@ def _name() -> StringField:
     )
 
 
-def _concepts_per_participant() -> IntegerField:
-    return IntegerField(
+def _concepts_per_participant() -> WholeNumberField:
+    return WholeNumberField(
         "Concepts for each participant",
         [InputRequired(), between(1, 200)],
         default=Study.model_fields["concepts_per_participant"].default,
@@ -85,6 +66,7 @@ class ConceptListForm(Form):
     )
     pasted: list[ConceptEntry]
     uploaded: list[ConceptEntry]
+    may_be_empty = False
 
     def validate(self, extra_validators: Any = None) -> bool:
         """Also tells how the list was read, on whichever page comes next."""
@@ -94,9 +76,9 @@ class ConceptListForm(Form):
         return valid
 
     def validate_concepts(self, field: Field) -> None:
-        if not field.data and not self.file.data:
+        if not (field.data or self.file.data or self.may_be_empty):
             raise ValidationError("Type or paste at least one concept, or choose a file.")
-        self.pasted = _read(field.data.encode(), self.notes) if field.data else []
+        self.pasted = _read(field.data.encode(), self.notes, typed=True) if field.data else []
         # Whoever typed the list can see its first line.
         self.notes = [note for note in self.notes if not note.startswith(NO_HEADINGS)]
 
@@ -108,9 +90,9 @@ class ConceptListForm(Form):
         return self.pasted + self.uploaded
 
 
-def _read(content: bytes, notes: list[str]) -> list[ConceptEntry]:
+def _read(content: bytes, notes: list[str], typed: bool = False) -> list[ConceptEntry]:
     try:
-        return read_concepts(content, notes)
+        return read_concepts(content, notes, typed=typed)
     except InputError as error:
         raise ValidationError(error.cause) from error
 
@@ -123,13 +105,13 @@ class TargetForm(Form):
         description="At 0.75, three in four of the properties that one more participant would "
         "list have been listed already.",
     )
-    min_lists = IntegerField(
+    min_lists = WholeNumberField(
         "Minimum lists for a concept",
         [InputRequired(), between(2, MAX_LISTS)],
         default=Rule.min_lists,
         description="No concept completes with fewer.",
     )
-    max_lists = IntegerField(
+    max_lists = WholeNumberField(
         "Maximum lists for a concept",
         [InputRequired(), between(2, MAX_LISTS)],
         default=Rule.max_lists,
@@ -146,6 +128,8 @@ def _check_maximum(field: Field, minimum: int | None) -> None:
 
 
 class NewStudyForm(ConceptListForm, TargetForm):
+    # The concepts may come with imported data.
+    may_be_empty = True
     name = _name()
     concepts_per_participant = _concepts_per_participant()
 
@@ -162,7 +146,7 @@ class RuleForm(TargetForm):
         description="For the assured rule: the probability that a complete concept is truly "
         "at the target.",
     )
-    participant_budget = IntegerField(
+    participant_budget = WholeNumberField(
         "Budget in participants",
         [Optional(), between(1, 10_000_000)],
         description="Optional. Nobody is admitted beyond it, and places go to the least covered "
@@ -173,11 +157,14 @@ class RuleForm(TargetForm):
 class GeneralForm(Form):
     name = _name()
     concepts_per_participant = _concepts_per_participant()
-    reservation_minutes = IntegerField(
+    reservation_minutes = WholeNumberField(
         "Minutes before an absent participant’s places are freed",
         [InputRequired(), between(1, 10_080)],
         description="Someone who comes back later can still finish.",
     )
+
+    def settings(self) -> dict[str, Any]:
+        return {field.name: field.data for field in self if field.name in Study.model_fields}
 
 
 class ConceptForm(Form):
@@ -195,7 +182,7 @@ class ConceptForm(Form):
         [Optional(), between(0.1, 0.99)],
         description="Leave it empty to use the study’s.",
     )
-    max_lists = IntegerField(
+    max_lists = WholeNumberField(
         "Maximum lists",
         [Optional(), between(2, MAX_LISTS)],
         description="Leave it empty to use the study’s.",

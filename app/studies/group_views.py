@@ -1,23 +1,23 @@
-from flask import Blueprint, flash, g, redirect, render_template, request, url_for
+from flask import Blueprint, flash, g, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
-from wtforms import RadioField, SelectChoice, SelectField, StringField
+from wtforms import Field, RadioField, SelectChoice, SelectField, StringField
 from wtforms.validators import DataRequired, Length, Optional
 
 from app.accounts.access import of_study, requires
 from app.accounts.models import Role
-from app.db.transactions import db
-from app.protocol import allocation
+from app.db.transactions import Session, db
+from app.protocol.allocation import remove_group, set_allocation
 from app.protocol.forms import language_choices
 from app.protocol.languages import language_names
-from app.protocol.models import Allocation
+from app.protocol.models import Allocation, TaskOptions
 from app.protocol.questions import group_question
-from app.protocol.services import log_if_launched, protocol_of
+from app.protocol.services import protocol_of
 from app.protocol.texts import untranslated
 from app.studies import groups
-from app.studies.models import Group
-from app.studies.services import MAX_NAME_LENGTH
-from app.web.forms import Form, reject
+from app.studies.models import Group, Study
+from app.studies.services import MAX_NAME_LENGTH, log_if_launched
+from app.web.forms import Form, check_unchanged, form_session, in_words, reject, saved
 from satura.errors import InputError
 
 blueprint = Blueprint("groups", __name__, url_prefix="/studies/<int:study_id>/groups")
@@ -48,35 +48,55 @@ class AllocationForm(Form):
         coerce=Allocation,
     )
 
+    @property
+    def answers(self) -> list[Field]:
+        """A menu of the groups for each answer to the question that chooses the group."""
+        return [field for field in self if field.name.startswith("option-")]
+
+
+def _allocation_form(
+    options: TaskOptions, answers: list[str], every: list[Group]
+) -> AllocationForm:
+    choices = [SelectChoice(0, "Screened out"), *(SelectChoice(e.id, e.name) for e in every)]
+    leads_to = {answer: group.id for group in every for answer in group.answers}
+    menus = {
+        f"option-{index}": SelectField(
+            answer, choices=choices, coerce=int, default=leads_to.get(answer, 0)
+        )
+        for index, answer in enumerate(answers)
+    }
+    return type("AllocationForm", (AllocationForm,), menus)(obj=options)
+
 
 @blueprint.route("", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
 def index(study_id: int) -> ResponseReturnValue:
+    try:
+        with form_session(study_id) as session:
+            study = session.get_one(Study, study_id)
+            protocol, question = protocol_of(session, study), group_question(session, study_id)
+            every, answers = (
+                groups.all_groups(session, study_id),
+                question.options if question else [],
+            )
+            form = _allocation_form(protocol.options, answers, every)
+            if form.validate_on_submit():
+                check_unchanged("answers", answers, "changed the question that chooses the group")
+                leads_to = {field.label.text: field.data for field in form.answers}
+                set_allocation(session, study_id, form.allocation.data, leads_to)
+                for change in form.changes():
+                    log_if_launched(session, study, change, current_user.id)
+                return saved(session, "Saved. Check the links to hand out.", _index_url())
+    except InputError as error:
+        reject(form.allocation, error)
     with db.read() as session:
-        protocol, question = protocol_of(session, g.study), group_question(session, study_id)
         every, sizes = groups.all_groups(session, study_id), groups.group_sizes(session, study_id)
-    form = AllocationForm(obj=protocol.options)
-    stored = {answer: group.id for group in every for answer in group.answers}
-    leads_to = {
-        answer: request.form.get(f"option-{index}", stored.get(answer, 0), type=int)
-        for index, answer in enumerate(question.options if question else [])
-    }
-    if form.validate_on_submit():
-        try:
-            with db.write(study_id) as session:
-                allocation.set_allocation(session, study_id, form.allocation.data, leads_to)
-                log_if_launched(session, g.study, "Changed how groups are chosen.", current_user.id)
-            flash("Saved. Check the links to hand out.", "success")
-            return redirect(url_for(".index", study_id=study_id))
-        except InputError as error:
-            reject(form.allocation, error)
     return render_template(
         "studies/groups.html",
         form=form,
         groups=every,
         sizes=sizes,
         question=question,
-        leads_to=leads_to,
         languages=language_names(),
         untranslated={group.id: untranslated(protocol, group) for group in every},
     )
@@ -86,24 +106,34 @@ def index(study_id: int) -> ResponseReturnValue:
 @blueprint.route("/<int:group_id>", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
 def edit(study_id: int, group_id: int | None = None) -> ResponseReturnValue:
-    with db.read() as session:
-        form = GroupForm(obj=of_study(session, Group, group_id) if group_id else None)
-    if form.validate_on_submit():
-        try:
-            with db.write(study_id) as session:
-                if group_id:
-                    group = of_study(session, Group, group_id)
-                    groups.rename_group(session, group, form.name.data)
-                else:
-                    group = groups.new_group(session, study_id, form.name.data)
-                    log_if_launched(
-                        session, g.study, f"Added the group “{group.name}”.", current_user.id
-                    )
-                group.language = form.language.data or None
-            return redirect(url_for(".index", study_id=study_id))
-        except InputError as error:
-            reject(form.name, error)
+    try:
+        with form_session(study_id) as session:
+            group = of_study(session, Group, group_id) if group_id else None
+            form = GroupForm(obj=group)
+            if form.validate_on_submit():
+                for change in _save(session, group, form):
+                    log_if_launched(session, g.study, change, current_user.id)
+                return saved(session, "The group is saved.", _index_url())
+    except InputError as error:
+        reject(form.name, error)
     return render_template("studies/group.html", form=form, group_id=group_id)
+
+
+def _save(session: Session, group: Group | None, form: GroupForm) -> list[str]:
+    """Returns what changed, for the log."""
+    changes = []
+    if group is None:
+        group = groups.new_group(session, g.study.id, form.name.data)
+        changes.append(f"Added the group “{group.name}”.")
+    old_name, old_language = group.name, group.language
+    groups.rename_group(session, group, form.name.data)
+    group.language = form.language.data or None
+    if group.name != old_name:
+        changes.append(f"Renamed the group “{old_name}” to “{group.name}”.")
+    if group.language != old_language:
+        old, new = (in_words(form.language, code) for code in (old_language, group.language))
+        changes.append(f"Changed the language of the group “{group.name}” from {old} to {new}.")
+    return changes
 
 
 @blueprint.post("/<int:group_id>/remove")
@@ -111,7 +141,13 @@ def edit(study_id: int, group_id: int | None = None) -> ResponseReturnValue:
 def remove(study_id: int, group_id: int) -> ResponseReturnValue:
     try:
         with db.write(study_id) as session:
-            allocation.remove_group(session, of_study(session, Group, group_id))
+            group = of_study(session, Group, group_id)
+            remove_group(session, group)
+            log_if_launched(session, g.study, f"Removed the group “{group.name}”.", current_user.id)
     except InputError as error:
         flash(str(error), "danger")
-    return redirect(url_for(".index", study_id=study_id))
+    return redirect(_index_url())
+
+
+def _index_url() -> str:
+    return url_for(".index", study_id=g.study.id)

@@ -73,7 +73,7 @@ class Study(SQLModel, table=True):
 
 class Group(SQLModel, table=True):
     __tablename__ = "study_group"
-    __table_args__ = (UniqueConstraint("study_id", "key"),)
+    __table_args__ = (UniqueConstraint("study_id", "key"), IDS_NEVER_REUSED)
 
     id: int = primary_key()
     study_id: int = belongs_to("study", index=False)

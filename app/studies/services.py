@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import sqlalchemy as sa
-from sqlmodel import select
+from sqlmodel import col, select
 
 from app.accounts.models import Membership, Role
 from app.db.transactions import Session
@@ -25,6 +25,7 @@ from coding.normalise import fold, tidy
 from coding.words import unaccented
 from estimators.stopping import State
 from satura.errors import InputError
+from satura.formats import named
 from satura.reading.concepts import ConceptEntry
 
 DEFAULT_GROUP = "all"
@@ -39,6 +40,10 @@ RULE_SETTINGS = {
     "min_lists": "minimum lists",
     "max_lists": "maximum lists",
     "participant_budget": "budget in participants",
+}
+_TASK_SETTINGS = {
+    "concepts_per_participant": "concepts for each participant",
+    "reservation_minutes": "minutes before an absent participant’s places are freed",
 }
 # Whether a participant, other than in a preview, has seen a concept or holds it.
 SHOWN = (
@@ -127,6 +132,11 @@ def _add_missing_samples(session: Session, study_id: int) -> None:
     mark_stale(session, study_id, session.run(insert.returning(samples.c.id)).scalars().all())
 
 
+def concept_matches(search: str) -> sa.ColumnElement[bool]:
+    """Whether a concept's label holds what was searched for, with or without its accents."""
+    return concepts.c.unaccented_key.contains(unaccented(fold(search)), autoescape=True)
+
+
 def has_been_shown(session: Session, concept_id: int) -> bool:
     return bool(session.run(sa.select(concepts.c.id).filter_by(id=concept_id).where(SHOWN)).first())
 
@@ -142,22 +152,44 @@ def rename_concept(
         if session.exec(twin).first():
             raise InputError(f"The study already has “{entry.label}”.")
     old, new = (f"“{each.label}” ({each.category or 'no category'})" for each in (concept, entry))
-    if old != new and study.status != Status.DRAFT:
-        log_change(session, study.id, f"Changed {old} to {new}.", account_id)
+    if old != new:
+        log_if_launched(session, study, f"Changed {old} to {new}.", account_id)
     concept.sqlmodel_update(values)
 
 
-def remove_concept(session: Session, concept: Concept) -> None:
+def remove_concept(
+    session: Session, study: Study, concept: Concept, account_id: int | None
+) -> None:
     if has_been_shown(session, concept.id):
         raise InputError("Participants have been given this concept. Close it instead.")
+    log_if_launched(session, study, f"Removed the concept “{concept.label}”.", account_id)
     session.delete(concept)
 
 
 def change_rule(
     session: Session, study: Study, values: Mapping[str, Any], account_id: int | None
 ) -> None:
+    if values.get("min_lists", 0) > study.min_lists:
+        _check_own_maxima(session, study.id, values["min_lists"])
     if _apply_logged(session, study, study, values, account_id, "the"):
         mark_study_stale(session, study.id)
+
+
+def _check_own_maxima(session: Session, study_id: int, minimum: int) -> None:
+    """A concept whose own maximum is below the study's minimum could never complete."""
+    own = select(Concept).filter_by(study_id=study_id).where(col(Concept.max_lists) < minimum)
+    if short := session.exec(own.order_by(col(Concept.max_lists))).all():
+        names = named(f"“{concept.label}” ({concept.max_lists})" for concept in short)
+        raise InputError(
+            f"The minimum cannot be above a concept’s own maximum: {names}. "
+            "Raise or clear that first, under Concepts."
+        )
+
+
+def change_general(
+    session: Session, study: Study, values: Mapping[str, Any], account_id: int | None
+) -> None:
+    _apply_logged(session, study, study, values, account_id, "the")
 
 
 def change_concept_rule(
@@ -181,16 +213,23 @@ def _apply_logged(
 ) -> bool:
     changed = {name: new for name, new in values.items() if getattr(subject, name) != new}
     for name, new in changed.items():
-        if study.status != Status.DRAFT:
+        if setting := (RULE_SETTINGS | _TASK_SETTINGS).get(name):
             old = getattr(subject, name)
-            what = f"Changed {whose} {RULE_SETTINGS[name]} from {old or 'none'} to {new or 'none'}."
-            log_change(session, study.id, what, account_id)
+            what = f"Changed {whose} {setting} from {old or 'none'} to {new or 'none'}."
+            log_if_launched(session, study, what, account_id)
         setattr(subject, name, new)
     return bool(changed)
 
 
 def log_change(session: Session, study_id: int, description: str, account_id: int | None) -> None:
     session.add(StudyChange(study_id=study_id, account_id=account_id, description=description))
+
+
+def log_if_launched(
+    session: Session, study: Study, description: str, account_id: int | None
+) -> None:
+    if study.status != Status.DRAFT:
+        log_change(session, study.id, description, account_id)
 
 
 def set_status(session: Session, study: Study, status: Status, account_id: int | None) -> None:
@@ -210,10 +249,8 @@ def set_sample_closed(
 ) -> None:
     if sample.closed == closed:
         return
-    label = session.get_one(Concept, sample.concept_id).label
-    log_change(
-        session, sample.study_id, f"{'Closed' if closed else 'Reopened'} “{label}”.", account_id
-    )
+    what = f"{'Closed' if closed else 'Reopened'} {_sample_name(session, sample)}."
+    log_change(session, sample.study_id, what, account_id)
     sample.closed = closed
     if closed:
         # At once, without waiting for the worker's verdict.
@@ -221,8 +258,18 @@ def set_sample_closed(
     mark_stale(session, sample.study_id, [sample.id])
 
 
-def accept_skips(session: Session, sample: Sample) -> None:
+def accept_skips(session: Session, sample: Sample, account_id: int | None = None) -> None:
     """Go on collecting a sample that waits because most participants skip it."""
-    if sample.state == State.WAITING:
+    if sample.state == State.WAITING and not sample.skips_accepted:
+        what = f"Went on collecting {_sample_name(session, sample)}, which most had skipped."
+        log_change(session, sample.study_id, what, account_id)
         sample.skips_accepted = True
         mark_stale(session, sample.study_id, [sample.id])
+
+
+def _sample_name(session: Session, sample: Sample) -> str:
+    concept = f"“{session.get_one(Concept, sample.concept_id).label}”"
+    names = dict(
+        session.exec(select(Group.id, Group.name).filter_by(study_id=sample.study_id)).all()
+    )
+    return f"{concept} in the group “{names[sample.group_id]}”" if len(names) > 1 else concept

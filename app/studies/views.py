@@ -1,3 +1,5 @@
+from typing import Any
+
 import sqlalchemy as sa
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -5,14 +7,16 @@ from flask_login import current_user
 from sqlmodel import col, select
 
 from app.accounts.access import Audience, requires, signed_in
-from app.accounts.models import Membership, Role
+from app.accounts.models import Account, Membership, Role
+from app.db.columns import table_of
 from app.db.transactions import db
 from app.protocol.forms import LanguageForm
 from app.studies import services
 from app.studies.deletion_jobs import request_deletion
 from app.studies.forms import DeleteStudyForm, GeneralForm, NewStudyForm, RuleForm
 from app.studies.models import Status, Study, StudyChange, samples
-from app.web.forms import reject
+from app.web.forms import check_unchanged, form_session, reject, saved
+from app.web.paging import requested_page
 from coding.normalise import fold
 from estimators.stopping import State
 from satura.errors import InputError
@@ -63,7 +67,10 @@ def set_status(study_id: int) -> ResponseReturnValue:
     status = request.form.get("status", type=Status) or abort(400)
     try:
         with db.write(study_id) as session:
-            services.set_status(session, session.get_one(Study, study_id), status, current_user.id)
+            study = session.get_one(Study, study_id)
+            if study.status != status:
+                check_unchanged("status", study.status, f"set the study to “{study.status}”")
+            services.set_status(session, study, status, current_user.id)
     except InputError as error:
         flash(str(error), "danger")
     return redirect(url_for(".home", study_id=study_id))
@@ -72,28 +79,43 @@ def set_status(study_id: int) -> ResponseReturnValue:
 @blueprint.route("/studies/<int:study_id>/settings", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
 def general(study_id: int) -> ResponseReturnValue:
-    form = GeneralForm(obj=g.study)
-    if form.validate_on_submit():
-        with db.write(study_id) as session:
-            form.populate_obj(session.get_one(Study, study_id))
-        flash("The settings are saved.", "success")
-        return redirect(url_for(".general", study_id=study_id))
+    with form_session(study_id) as session:
+        study = session.get_one(Study, study_id)
+        form = GeneralForm(obj=study)
+        if form.validate_on_submit():
+            services.change_general(session, study, form.settings(), current_user.id)
+            return saved(session, "The settings are saved.", url_for(".general", study_id=study_id))
     return render_template("studies/general.html", form=form)
 
 
 @blueprint.route("/studies/<int:study_id>/rule", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
 def rule(study_id: int) -> ResponseReturnValue:
-    form = RuleForm(obj=g.study)
-    if form.validate_on_submit():
-        values = {name: form[name].data for name in services.RULE_SETTINGS}
-        with db.write(study_id) as session:
-            services.change_rule(session, session.get_one(Study, study_id), values, current_user.id)
-        flash("The stopping rule is saved.", "success")
-        return redirect(url_for(".rule", study_id=study_id))
-    log = select(StudyChange).filter_by(study_id=study_id).order_by(col(StudyChange.id).desc())
+    try:
+        with form_session(study_id) as session:
+            study = session.get_one(Study, study_id)
+            form = RuleForm(obj=study)
+            if form.validate_on_submit():
+                values = {name: form[name].data for name in services.RULE_SETTINGS}
+                services.change_rule(session, study, values, current_user.id)
+                here = url_for(".rule", study_id=study_id)
+                return saved(session, "The stopping rule is saved.", here)
+    except InputError as error:
+        reject(form.min_lists, error)
+    return render_template("studies/rule.html", form=form)
+
+
+@blueprint.get("/studies/<int:study_id>/log")
+@requires(Role.RESEARCHER)
+def log(study_id: int) -> ResponseReturnValue:
+    entries: sa.Select[Any] = (
+        sa.select(table_of(StudyChange), col(Account.name).label("who"))
+        .outerjoin(Account)
+        .where(col(StudyChange.study_id) == study_id)
+        .order_by(col(StudyChange.id).desc())
+    )
     with db.read() as session:
-        return render_template("studies/rule.html", form=form, changes=session.exec(log).all())
+        return render_template("studies/log.html", page=requested_page(session, entries))
 
 
 @blueprint.route("/studies/<int:study_id>/delete", methods=["GET", "POST"])

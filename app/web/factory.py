@@ -16,7 +16,9 @@ from app.settings import Settings
 from app.web.addresses import locate, public_url_for
 from app.web.assets import cache_assets
 from app.web.extensions import csrf, limiter
+from app.web.forms import fingerprint
 from app.web.paging import url_with
+from app.web.repeats import act_once
 from satura.formats import FILTERS
 
 _SECURITY_HEADERS = {
@@ -72,9 +74,10 @@ def create_app(settings: Settings, *, only_local: bool = False) -> Flask:
     Babel(app, locale_selector=lambda: g.get("language", "en"))
     for extension in (login_manager, csrf, limiter):
         extension.init_app(app)
+    act_once(app)
     app.add_template_global(public_url_for)
     app.add_template_global(url_with)
-    app.jinja_env.filters.update(FILTERS)
+    app.jinja_env.filters.update(FILTERS, fingerprint=fingerprint)
     # The analysis pages show results with the report's own templates and styles.
     app.register_blueprint(Blueprint("report", "satura.report", "static", "/report", "templates"))
     for module in feature_modules("views"):

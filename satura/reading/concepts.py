@@ -16,6 +16,8 @@ ADD_HEADINGS = "In the first row, head the columns “concept” and, if any, �
 HINTED = re.compile(r"([^()]+)\(([^()]+)\)")
 NO_HEADINGS = "The list has no known headings, so its first concept is"
 WORD = {"word", "words", "palabra", "palabras", "parola", "wort", "mot", "mots"}
+BULLET = re.compile(r"\s*([•◦▪‣·●○■□\uf0b7\uf0a7]\s*|[-–—*](\s+|$))")
+NUMBERING = re.compile(r"\s*(\d{1,5}\.(?!\d)-?|\(?(\d{1,5}|[a-z])\)|\d{1,5} [-–] )\s*")
 DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
 MISSING = {"", "na", "n/a", "nan", "null", ".", "-"}
 
@@ -37,15 +39,19 @@ def parse_concept(text: str) -> ConceptEntry:
 
 
 @without_options()
-def read_concepts(source: Source, notes: list[str] | None = None) -> list[ConceptEntry]:
+def read_concepts(
+    source: Source, notes: list[str] | None = None, *, typed: bool = False
+) -> list[ConceptEntry]:
     """A concept list. Pass pasted text as `text.encode()`. `notes` gets how it was read.
 
     Without a header, each line is a concept, perhaps a hint in brackets, and perhaps a category
     after a comma, semicolon or tab. "bat (animal)" and "bat (sport)" are two concepts.
+    Bullets and numbering are left out. In `typed` text a comma may as well part two concepts,
+    so there it gives categories only if some are shared.
     """
     entries: dict[str, tuple[int, ConceptEntry]] = {}
     problems = Problems()
-    for row, name, hint, category in _concept_rows(source, [] if notes is None else notes):
+    for row, name, hint, category in _concept_rows(source, [] if notes is None else notes, typed):
         entry = ConceptEntry(tidy(name), tidy(hint)) if hint.strip() else parse_concept(name)
         entry = entry._replace(category=tidy(category))
         first_row, first = entries.setdefault(fold(entry.label), (row, entry))
@@ -59,13 +65,18 @@ def read_concepts(source: Source, notes: list[str] | None = None) -> list[Concep
     return [entry for _, entry in entries.values()]
 
 
-def _concept_rows(source: Source, notes: list[str]) -> Iterator[tuple[int, str, str, str]]:
+def _concept_rows(
+    source: Source, notes: list[str], typed: bool
+) -> Iterator[tuple[int, str, str, str]]:
     grids = open_grids(source, ReadOptions())
     sheet = find_sheet(grids, ROLES, ReadOptions())
     notes += sheet.notes
     if not _has_header(sheet):
-        bare = list(_bare_rows(sheet.grid if sheet.grid.sheet else _bare_grid(grids)))
+        grid = sheet.grid if sheet.grid.sheet else _bare_grid(grids)
+        bare = list(_bare_rows(_without_markers(list(grid.rows()), notes), grid.delimiter))
         _check_bare(bare)
+        if grid.delimiter in (",", ";"):
+            _check_categories(bare, grid.delimiter, notes, typed)
         yield from ((row, name, "", category) for row, (name, category) in bare)
         notes += (f"{NO_HEADINGS} “{tidy(name)[:40]}”." for _, (name, _) in bare[:1])
         return
@@ -73,8 +84,12 @@ def _concept_rows(source: Source, notes: list[str]) -> Iterator[tuple[int, str, 
     rows, indexes = list(sheet.rows()), [sheet.index(role) for role in ROLES]
     unread = [at for at in range(len(sheet.columns)) if at not in indexes and _has_words(rows, at)]
     _check_concept_column(sheet, rows, unread)
-    if len(sheet.columns) == 1 and fold(sheet.columns[0]) in WORD:
-        notes.append(f"“{sheet.columns[0]}” is read as the list’s heading, and not as a concept.")
+    if len(sheet.columns) == 1:
+        rows = _without_markers(rows, notes)
+        notes.append(
+            f"“{sheet.columns[0]}” is read as the list’s heading, and not as a concept. "
+            "If it is one, add it below a first line that says “concept”."
+        )
     if unread and None in indexes:
         notes.append(
             f"Not read: {_headings(sheet, unread)}. To use a column, head it “category” or “hint” "
@@ -132,9 +147,38 @@ def _bare_grid(grids: list[Grid]) -> Grid:
     )
 
 
-def _bare_rows(grid: Grid) -> Iterator[Row]:
+def _without_markers(rows: list[Row], notes: list[str]) -> list[Row]:
+    """Numbers are numbering only where most lines have them: "1. FC Köln" may be a concept."""
+    is_numbered = 2 * sum(bool(NUMBERING.match(cells[0])) for _, cells in rows) > len(rows)
+    unmarked = []
+    for row, (first, *rest) in rows:
+        if marker := BULLET.match(first) or (is_numbered and NUMBERING.match(first)):
+            # A word processor puts a tab after the marker, which makes it a cell of its own.
+            first, *rest = [first[marker.end() :], *rest] if first[marker.end() :] else rest or [""]
+        if any(map(str.strip, [first, *rest])):
+            unmarked.append((row, [first, *rest]))
+    if [cells[0] for _, cells in unmarked] != [cells[0] for _, cells in rows]:
+        notes.append("The list’s bullets or numbers are left out.")
+    return unmarked
+
+
+def _check_categories(rows: list[Row], delimiter: str, notes: list[str], typed: bool) -> None:
+    """Whether what follows a comma is a category."""
+    pairs = [(row, tidy(name), tidy(rest)) for row, (name, rest) in rows if rest.strip()]
+    if not pairs:
+        return
+    row, name, category = pairs[0]
+    if typed and len({fold(category) for *_, category in pairs}) == len(pairs):
+        raise FileError(
+            f"Row {row} (“{name[:40]}{delimiter} {category[:40]}”) could be two concepts, or a "
+            "concept and its category. Put each concept on a line of its own or, to give "
+            f"categories, make the first line “concept{delimiter} category”."
+        )
+    notes.append(f"“{category[:40]}” is read as the category of “{name[:40]}”, and so on.")
+
+
+def _bare_rows(rows: list[Row], delimiter: str) -> Iterator[Row]:
     """Each line's concept and category."""
-    rows = list(grid.rows())
     filled = ([at for at, cell in enumerate(cells) if cell.strip()] for _, cells in rows)
     category_at = next((ats[1] for ats in filled if len(ats) > 1), None)
     for row, cells in rows:
@@ -142,11 +186,11 @@ def _bare_rows(grid: Grid) -> Iterator[Row]:
         if not rest and cells.index(name) == category_at:
             name, rest = "", [name]
         while rest and name.count("(") > name.count(")"):
-            name += f"{grid.delimiter} {rest.pop(0)}"
+            name += f"{delimiter} {rest.pop(0)}"
         if len(rest) > 1:
             raise FileError(
-                f"Row {row} has {len(rest) + 1} entries. Write one concept to a line, with its "
-                f"category after a comma. Or make it a table. {ADD_HEADINGS}"
+                f"Row {row} has {len(rest) + 1} entries. Write one concept to a line, or make "
+                f"it a table. {ADD_HEADINGS}"
             )
         yield row, [name, "".join(rest)]
 

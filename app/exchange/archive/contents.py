@@ -35,6 +35,7 @@ LEFT_OUT = {
     "storedforecast": "computed again",
     "fittedranker": "computed again",
     "claim": "temporary",
+    "sentform": "temporary",
     "job": "temporary",
     "jobchunk": "temporary",
 }

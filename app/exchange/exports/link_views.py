@@ -1,12 +1,13 @@
 """Read-only links to a study's tables."""
 
-from flask import Blueprint, abort, flash, redirect, render_template, url_for
+import flask
+from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 from sqlmodel import col, select
 
 from app.accounts.access import of_study, public, requires
-from app.accounts.models import Role
+from app.accounts.models import Account, Role
 from app.db.transactions import db
 from app.exchange.exports.catalogue import EXPORTS, export_csv
 from app.exchange.exports.links import create_token, study_for_token
@@ -14,25 +15,29 @@ from app.exchange.forms import TokenForm
 from app.exchange.models import ReadToken
 from app.web.downloads import download
 from app.web.extensions import limiter
+from app.web.forms import saved
 
 blueprint = Blueprint("links", __name__)
 
 
 @blueprint.route("/studies/<int:study_id>/data/links", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
-def index(study_id: int) -> str:
-    form, token = TokenForm(), None
+def index(study_id: int) -> ResponseReturnValue:
+    form, new_link = TokenForm(), f"script link to {study_id}"
     if form.validate_on_submit():
         with db.write(study_id) as session:
             token = create_token(session, study_id, current_user.id, form.label.data)
-        form = TokenForm(formdata=None)
+        flask.session[new_link] = token
+        return redirect(url_for(".index", study_id=study_id))
+    in_use = select(ReadToken, Account.name).join(Account).where(ReadToken.study_id == study_id)
     with db.read() as session:
-        links = session.exec(
-            select(ReadToken).filter_by(study_id=study_id).order_by(col(ReadToken.id))
-        ).all()
-    return render_template(
-        "exchange/links.html", form=form, token=token, links=links, tables=EXPORTS
-    )
+        return render_template(
+            "exchange/links.html",
+            form=form,
+            token=flask.session.pop(new_link, None),
+            links=session.exec(in_use.order_by(col(ReadToken.id))).all(),
+            tables=EXPORTS,
+        )
 
 
 @blueprint.post("/studies/<int:study_id>/data/links/<int:link_id>/revoke")
@@ -40,8 +45,7 @@ def index(study_id: int) -> str:
 def revoke(study_id: int, link_id: int) -> ResponseReturnValue:
     with db.write(study_id) as session:
         session.delete(of_study(session, ReadToken, link_id))
-    flash("The link is revoked.")
-    return redirect(url_for(".index", study_id=study_id))
+        return saved(session, "The link is revoked.", url_for(".index", study_id=study_id))
 
 
 @blueprint.get("/data/<token>/<name>.csv")

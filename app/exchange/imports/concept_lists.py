@@ -7,8 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.db.transactions import Session, in_batches
-from app.studies.models import Status, Study, concepts
-from app.studies.services import SHOWN, add_concepts, concept_values, log_change
+from app.studies.models import Study, concepts
+from app.studies.services import SHOWN, add_concepts, concept_values, log_if_launched
 from coding.normalise import fold
 from satura.errors import InputError
 from satura.formats import named
@@ -40,13 +40,14 @@ def apply_concept_list(
     changed = {old.id: concept_values(entry) for entry, old in hinted + categorised}
     session.run(_UPDATE, [values | {"concept_id": id_} for id_, values in changed.items()])
     add_concepts(session, study.id, new)
-    changes = _told("Hints added", [entry.label for entry, _ in hinted])
+    changes = _told("Concepts added", [entry.label for entry in new])
+    changes += _told("Hints added", [entry.label for entry, _ in hinted])
     changes += _told("Categories set", [_new_category(entry, old) for entry, old in categorised])
-    if changes and study.status != Status.DRAFT:
-        log_change(session, study.id, " ".join(changes), account_id)
+    if changes:
+        log_if_launched(session, study, " ".join(changes), account_id)
     same = len(known) - len(changed)
     rest = [f"The study already had {same:,}, with nothing to change."] if same else []
-    return " ".join([*_told("Concepts added", [entry.label for entry in new]), *changes, *rest])
+    return " ".join(changes + rest)
 
 
 def _match(

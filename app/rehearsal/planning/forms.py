@@ -1,9 +1,10 @@
 from flask_wtf.file import FileField
-from wtforms import Field, FloatField, IntegerField, RadioField, SelectChoice, SelectField
+from wtforms import Field, RadioField, SelectChoice, SelectField
 from wtforms.validators import InputRequired, ValidationError
 
 from app.rehearsal.planning.jobs import OWN_DATA, PILOT
-from app.studies.forms import RuleForm, between
+from app.studies.forms import RuleForm
+from app.web.fields import NumberField, WholeNumberField, between
 from app.web.forms import Form
 from estimators.planning import Design
 from estimators.populations import MIXED
@@ -17,19 +18,12 @@ KINDS = {
 SOURCES = KINDS | {OWN_DATA: "This study’s coded lists so far", PILOT: "A coded pilot file"}
 
 
-class AmountField(FloatField):
-    """A number typed as 2.5 or 2,5."""
-
-    def process_formdata(self, valuelist: list[str]) -> None:
-        super().process_formdata([typed.replace(",", ".") for typed in valuelist])
-
-
 def _choices(labels: dict[str, str]) -> list[SelectChoice]:
     return [SelectChoice(value, label) for value, label in labels.items()]
 
 
-def _concurrency() -> IntegerField:
-    return IntegerField(
+def _concurrency() -> WholeNumberField:
+    return WholeNumberField(
         "Participants at work at once",
         [InputRequired(), between(1, 1000)],
         default=Design._field_defaults["concurrency"],
@@ -42,13 +36,13 @@ class PlanForm(Form):
     pilot = FileField(
         "Pilot file", description="Excel or CSV, with participant, concept and code columns."
     )
-    fee = AmountField(
+    fee = NumberField(
         "Cost of one participant",
         [InputRequired(), between(0, 1_000_000)],
         default=Prices().fee,
         description="In your currency, with the recruiter’s charge.",
     )
-    seconds_per_decision = AmountField(
+    seconds_per_decision = NumberField(
         "Seconds that a coder takes for a phrase",
         [InputRequired(), between(0.1, 3600)],
         default=Prices().seconds_per_decision,

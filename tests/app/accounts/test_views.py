@@ -19,7 +19,7 @@ NEW_ACCOUNT = {
 
 
 def invitation_link(client, study, role="coder"):
-    page = client.post(f"/studies/{study.id}/team", data={"role": role}).text
+    page = client.post(f"/studies/{study.id}/team", data={"role": role}, follow_redirects=True).text
     return re.search(r"/join/[\w-]+", page)[0]
 
 
@@ -53,7 +53,9 @@ def test_a_mistake_keeps_what_was_typed_and_the_invitation(client, client_for, o
 
 
 def test_an_invitation_that_opens_only_on_this_computer_says_so(client, owner):
-    page = client.post(f"/studies/{make_study(owner).id}/team", data={"role": "coder"}).text
+    page = client.post(
+        f"/studies/{make_study(owner).id}/team", data={"role": "coder"}, follow_redirects=True
+    ).text
     assert "opens only on this computer" in page
 
 
@@ -123,7 +125,7 @@ def test_a_removed_researcher_cannot_come_back_by_their_own_invitation(client, c
 
 
 def password_link(client, account):
-    page = client.post(f"/colleagues/{account.id}/password-link").text
+    page = client.post(f"/colleagues/{account.id}/password-link", follow_redirects=True).text
     return re.search(r"/new-password/[\w.-]+", page)[0]
 
 

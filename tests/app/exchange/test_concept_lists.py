@@ -32,13 +32,17 @@ def test_a_list_sent_again_fills_in_categories_and_hints(client, owner):
         "Categories set: 2 (“dog: animal”, “bank (river): place, was thing”)."
     )
     assert f"Concepts added: 1 (“cow”). {changes} The study already had 1," in page
-    assert [change.description for change in rows(StudyChange)] == [changes]
+    assert [change.description for change in rows(StudyChange)] == [
+        f"Concepts added: 1 (“cow”). {changes}"
+    ]
 
 
 def test_a_concept_that_was_shown_gets_no_hint_and_the_list_changes_nothing(client, owner):
     study = make_study(owner, ["bat", "dog"])
     add_list(study, "bat", ["flies"])
-    assert "Participants have been given “bat”" in send(client, study, "dog,pet\nbat (animal)\ncow")
+    assert "Participants have been given “bat”" in send(
+        client, study, "dog\tpet\nbat (animal)\ncow"
+    )
     assert stored() == [("bat", ""), ("dog", "")]
     send(client, study, "bat\nbat (sport)")
     assert stored() == [("bat", ""), ("dog", ""), ("bat (sport)", "")]
@@ -46,7 +50,7 @@ def test_a_concept_that_was_shown_gets_no_hint_and_the_list_changes_nothing(clie
 
 @pytest.mark.parametrize(
     ("had", "text"),
-    [(["bat"], "bat (a)\nbat (b)"), ([("bat", "a", ""), ("bat", "b", "")], "bat,animal")],
+    [(["bat"], "bat (a)\nbat (b)"), ([("bat", "a", ""), ("bat", "b", "")], "bat\tanimal")],
 )
 def test_a_word_that_could_mean_several_concepts_is_refused(client, owner, had, text):
     study = make_study(owner, had)

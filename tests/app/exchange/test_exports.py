@@ -117,7 +117,9 @@ def test_imported_ids_come_only_in_a_download_of_their_own(owner, client):
 
 
 def new_link(client, study):
-    page = client.post(f"/studies/{study.id}/data/links", data={"label": "Script"}).text
+    page = client.post(
+        f"/studies/{study.id}/data/links", data={"label": "Script"}, follow_redirects=True
+    ).text
     return re.search(r"/data/[\w-]{30,}/responses\.csv", page)[0]
 
 

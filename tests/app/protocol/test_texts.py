@@ -44,7 +44,7 @@ def test_a_lost_placeholder_is_refused(study, client):
 
 def test_a_page_declares_its_language_direction_and_machine_translation(study, client, walker):
     def page_in(language):
-        client.post(f"/studies/{study.id}/texts/language", data={"language": language})
+        client.post(f"/studies/{study.id}/texts", data={"language": language})
         return walker.enter(study).html
 
     assert 'lang="ar" dir="rtl"' in page_in("ar")

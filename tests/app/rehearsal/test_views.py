@@ -48,7 +48,7 @@ def test_a_plan_from_an_uploaded_pilot_follows_the_pilot(client, study):
     ("change", "message"),
     [
         ({"source": "pilot"}, "Choose the pilot’s file"),
-        ({"fee": "nan"}, "Enter a number from 0"),
+        ({"fee": "nan"}, "Enter a number such as"),
         ({"concurrency": "0"}, "Enter a number from 1"),
     ],
 )

@@ -1,4 +1,5 @@
 import io
+import re
 from datetime import timedelta
 
 import pytest
@@ -56,12 +57,12 @@ def test_a_target_may_be_typed_in_several_ways(client, typed):
     ("mistake", "message"),
     [
         ({"target": "75"}, "from 0.1 to 0.99"),
-        ({"target": "nan"}, "from 0.1 to 0.99"),
+        ({"target": "nan"}, "such as 0.75"),
         ({"target": "high"}, "such as 0.75"),
         ({"max_lists": "10"}, "below the minimum of 15"),
-        ({"min_lists": "1" * 30}, "from 2 to 5000"),
+        ({"min_lists": "1" * 30}, "from 2 to 5,000"),
         ({"concepts": "dog\nDog"}, "Row 2"),
-        ({"concepts": "  "}, "at least one concept"),
+        ({"concepts": "dog, cat"}, "could be two concepts, or a concept and its category"),
         ({"concepts": "word " * 60}, "longer than 200"),
     ],
 )
@@ -70,6 +71,44 @@ def test_bad_input_gets_its_message_and_keeps_what_was_typed(client, mistake, me
     assert message in page
     assert 'value="Animals"' in page
     assert not rows(Study)
+
+
+def test_a_study_for_imported_data_needs_no_concept_until_it_is_launched(client):
+    page = client.post("/studies/new", data=NEW | {"concepts": ""}, follow_redirects=True).text
+    assert "import data that you already have" in page
+    base = f"/studies/{rows(Study)[0].id}"
+    page = client.post(f"{base}/status", data={"status": "live"}, follow_redirects=True).text
+    assert "Add at least one concept before you launch" in page
+    assert (
+        "at least one concept, or choose"
+        in client.post(f"{base}/concepts", data={"concepts": " "}).text
+    )
+
+
+def test_a_pasted_list_says_what_was_left_out_of_it(client):
+    typed = NEW | {"concepts": "cue\r\n1. dog\r\n2. cat"}
+    page = client.post("/studies/new", data=typed, follow_redirects=True).text
+    assert [concept.label for concept in rows(Concept)] == ["dog", "cat"]
+    assert "bullets or numbers are left out. “cue” is read as the list’s heading" in page
+
+
+def test_the_minimum_cannot_rise_above_a_concepts_own_maximum(client, owner):
+    study = make_study(owner, min_lists=2)
+    base = f"/studies/{study.id}"
+    client.post(f"{base}/concepts/{rows(Concept)[0].id}", data={"name": "dog", "max_lists": 3})
+    page = client.post(f"{base}/rule", data=RULE | {"min_lists": 4}).text
+    assert "above a concept’s own maximum: “dog” (3)" in page
+    assert rows(Study)[0].min_lists == 2
+    client.post(f"{base}/rule", data=RULE | {"min_lists": 3})
+    assert rows(Study)[0].min_lists == 3
+
+
+@pytest.mark.parametrize("page", ["concepts", "progress"])
+def test_a_search_finds_concepts_with_or_without_their_accents(client, owner, page):
+    study = make_study(owner, ["árbol", "arboleda", "casa"])
+    for typed in ("arbol", "ÁRBOL"):
+        found = client.get(f"/studies/{study.id}/{page}", query_string={"q": typed}).text
+        assert re.findall(r"<bdi>(.*?)</bdi>", found) == ["árbol", "arboleda"]
 
 
 def test_changes_after_launch_are_logged(client, owner):

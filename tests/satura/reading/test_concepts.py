@@ -59,6 +59,9 @@ def test_a_faulty_concept_list_is_refused_with_the_cause(text, cause):
     [
         ("Thing\ndog", "its first concept is “Thing”"),
         ("Palabra\nperro", "“Palabra” is read as the list’s heading"),
+        ("cue\ndog", "“cue” is read as the list’s heading"),
+        ("stimulus\ndog", "“stimulus” is read as the list’s heading"),
+        ("dog,cat", "“cat” is read as the category of “dog”"),
         ("word,frequency,kind,\ndog,3,animal,pet", "Not read: “kind”, column 4."),
         ("dog,animal\nfig,fruit\npear,fruit", "its first concept is “dog”"),
     ],
@@ -66,6 +69,44 @@ def test_a_faulty_concept_list_is_refused_with_the_cause(text, cause):
 def test_the_user_is_told_how_a_list_was_read(text, note):
     read_concepts(text.encode(), notes := [])
     assert note in " ".join(notes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1. dog\n2. cat",
+        "1.dog\n2.cat",
+        "1)\tdog\n2)\tcat",
+        "1.- dog\n2.- cat",
+        "(a) dog\n(b) cat",
+        "• dog\n•\n• cat",
+        "\uf0b7\tdog\n\uf0b7\tcat",
+        " - dog\n * cat",
+        "Concepts\n1. dog\n2. cat",
+    ],
+)
+def test_bullets_and_numbering_are_no_part_of_a_concept(text):
+    assert read_concepts(text.encode(), notes := []) == [("dog", "", ""), ("cat", "", "")]
+    assert "The list’s bullets or numbers are left out." in notes
+
+
+@pytest.mark.parametrize("text", ["1. FC Köln\ndog\n-ing", "3.5 inch disk\n2.0", "E. coli"])
+def test_what_only_looks_like_numbering_is_kept(text):
+    assert [concept.name for concept in read_concepts(text.encode())] == text.split("\n")
+
+
+@pytest.mark.parametrize("text", ["dog, cat", "dog; cat", "dog, cat\nfig, pear\nowl"])
+def test_a_typed_comma_that_may_part_two_concepts_is_refused(text):
+    with pytest.raises(InputError, match="could be two concepts, or a concept and its category"):
+        read_concepts(text.encode(), typed=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["dog, pet\ncat, pet", "concept, category\ndog, pet", "dog\tpet", "1. dog, pet\n2. cat, pet"],
+)
+def test_typed_categories_are_taken_where_they_are_plain(text):
+    assert read_concepts(text.encode(), typed=True)[0] == ("dog", "", "pet")
 
 
 def test_ratings_are_the_numeric_columns_with_either_decimal_mark():
