@@ -5,7 +5,9 @@ from functools import partial
 from tempfile import TemporaryFile
 from typing import Any
 
-from app.db.transactions import db
+import sqlalchemy as sa
+
+from app.db.transactions import Session, db
 from app.exchange.archive.restoring import restore_archive
 from app.exchange.exports.files import FILE_NAMES, write_file
 from app.exchange.imports.lifecycle import discard
@@ -69,8 +71,20 @@ def remove_import(job: RunningJob, import_id: int) -> dict[str, Any]:
 @performs(JobKind.RESTORE_UPLOAD)
 def restore_upload(job: RunningJob, **values: Any) -> dict[str, Any]:
     upload = Upload(**values)
-    study = restore_archive(io.BytesIO(upload.content()), job.account_id, job.report)
-    # The file belongs to no study, so no withdrawal or deletion would reach it.
-    with db.write() as session:
+
+    def note_done(session: Session, study: Study) -> None:
+        """In the restore's own commit, so that a job that is run again finds it done."""
+        message = f"“{study.name}” is restored, with new links. It is {study.status}."
+        result = {"message": message, "study_id": study.id}
+        session.run(jobs.update().filter_by(id=job.id).values(result=result))
+        # The file belongs to no study, so no withdrawal or deletion would reach it.
         session.run(jobs.delete().filter_by(id=upload.holder_id))
-    return {"message": f"“{study.name}” is restored, with new links. It is {study.status}."}
+
+    if not _stored_result(job):
+        restore_archive(io.BytesIO(upload.content()), job.account_id, job.report, note_done)
+    return _stored_result(job)
+
+
+def _stored_result(job: RunningJob) -> dict[str, Any]:
+    with db.read() as session:
+        return session.run(sa.select(jobs.c.result).filter_by(id=job.id)).scalar_one()

@@ -22,11 +22,14 @@ def latest_revision() -> str | None:
     return ScriptDirectory.from_config(configuration()).get_current_head()
 
 
+def known_revisions() -> set[str]:
+    return {each.revision for each in ScriptDirectory.from_config(configuration()).walk_revisions()}
+
+
 def revision_of(connection: sa.Connection, name: str = "The database") -> str | None:
     """None for an empty database. One that this version does not know is refused."""
     revision = MigrationContext.configure(connection).get_current_revision()
-    scripts = ScriptDirectory.from_config(configuration()).walk_revisions()
-    if revision is not None and revision not in {script.revision for script in scripts}:
+    if revision is not None and revision not in known_revisions():
         raise InputError(
             f"{name} comes from a newer version of Satura (its schema is {revision}; this version "
             f"knows up to {latest_revision()}). Nothing was changed. Upgrade Satura to open it."

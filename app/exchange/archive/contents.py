@@ -7,7 +7,7 @@ from sqlmodel import SQLModel
 
 from app.survey.models import Source
 
-# Raise it when an older archive needs more than new columns' defaults to restore rightly.
+# Of the archive's files and how they are written. A change of schema needs only its migration.
 VERSION = 1
 DESCRIPTOR = "datapackage.json"
 

@@ -13,7 +13,7 @@ from app.exchange.archive.contents import (
     archived_tables,
     referenced_table,
 )
-from app.exchange.archive.package import Package
+from app.exchange.archive.upgrading import Records
 from app.exchange.imports.staging import Stage, insert_rows
 from app.studies.models import studies
 from satura.errors import InputError
@@ -27,8 +27,8 @@ MAX_CODERS = 500
 class Copier:
     """Inserts each table's rows, then fills in the references to rows that came later."""
 
-    def __init__(self, package: Package, stage: Stage, old_study_id: int) -> None:
-        self.package, self.stage = package, stage
+    def __init__(self, records: Records, stage: Stage, old_study_id: int) -> None:
+        self.records, self.stage = records, stage
         self.new_ids: dict[str, dict[int, int]] = {"study": {old_study_id: stage.study_id}}
         self.accounts: dict[int, int] = {}
 
@@ -38,11 +38,11 @@ class Copier:
             table: self._forward_columns(table, tables[at:]) for at, table in enumerate(tables)
         }
         passes = [(self._insert, t) for t in tables] + [(self._link, t) for t in tables if later[t]]
-        sizes = [self.package.sizes.get(table.name, 0) + 1 for _, table in passes]
+        sizes = [self.records.sizes[table.name] + 1 for _, table in passes]
         for at, (run, table) in enumerate(passes):
             start, end = (sum(sizes[:upto]) / sum(sizes) for upto in (at, at + 1))
             self.new_ids.setdefault(table.name, {})
-            for batch in in_batches(self.package.rows(table, part_of(progress, start, end))):
+            for batch in in_batches(self.records.rows(table, part_of(progress, start, end))):
                 try:
                     run(table, batch, later[table])
                 except KeyError as error:

@@ -1,14 +1,15 @@
 """Restores an archive as a new study. Nobody sees it until it is whole."""
 
+from collections.abc import Callable
 from typing import IO
 
 import sqlalchemy as sa
 
 from app.accounts.models import Membership, Role
 from app.db.transactions import Session, db
-from app.exchange.archive.contents import ARCHIVED
 from app.exchange.archive.copying import Copier
-from app.exchange.archive.package import NOT_AN_ARCHIVE, TOO_NEW, Package
+from app.exchange.archive.package import NOT_AN_ARCHIVE, Package
+from app.exchange.archive.upgrading import Records, current_records
 from app.exchange.imports.lifecycle import begin, staging
 from app.exchange.imports.removal import refresh_study
 from app.exchange.imports.staging import insert_rows
@@ -23,24 +24,27 @@ from satura.progress import Progress, no_progress
 
 
 def restore_archive(
-    file: IO[bytes], owner_id: int | None, progress: Progress = no_progress
+    file: IO[bytes],
+    owner_id: int | None,
+    progress: Progress = no_progress,
+    in_last_commit: Callable[[Session, Study], object] = lambda session, study: None,
 ) -> Study:
     """A live study comes back paused, with new links."""
-    package = Package(file)
-    if package.sizes.keys() - ARCHIVED:
-        raise InputError(TOO_NEW)
     try:
-        record, old_id, status = _begin(package)
-        with staging(record) as stage:
-            Copier(package, stage, old_id).copy_all(progress)
-            stage.commit()
-            return _finish(stage.session(), record, status, owner_id)
+        with current_records(Package(file), progress) as (records, copying):
+            record, old_id, status = _begin(records)
+            with staging(record) as stage:
+                Copier(records, stage, old_id).copy_all(copying)
+                stage.commit()
+                study = _finish(session := stage.session(), record, status, owner_id)
+                in_last_commit(session, study)
+                return study
     except (sa.exc.IntegrityError, sa.exc.DataError, OverflowError) as error:
         raise InputError("The archive is damaged: its records do not fit together.") from error
 
 
-def _begin(package: Package) -> tuple[Import, int, Status]:
-    row = next(package.rows(studies, no_progress), {})
+def _begin(records: Records) -> tuple[Import, int, Status]:
+    row = next(records.rows(studies, no_progress), {})
     if not {"id", "status"} <= row.keys():
         raise InputError(NOT_AN_ARCHIVE)
     old_id, status = row.pop("id"), row["status"]

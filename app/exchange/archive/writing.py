@@ -23,6 +23,7 @@ from app.exchange.exports.catalogue import TIDY, tidy_tables
 from app.exchange.exports.dictionary import describe
 from app.exchange.exports.rows import coder_names
 from app.exchange.imports.lifecycle import require_idle
+from app.operations.schema import latest_revision
 from app.studies.models import Study
 from satura.output.tables import Table, csv_chunks
 from satura.progress import Progress, no_progress, part_of
@@ -34,6 +35,12 @@ ABOUT = (
     "record, from which Satura restores the study. Text that a spreadsheet would take for a "
     "formula has an apostrophe put before it."
 )
+_DIALECT = {
+    "delimiter": ",",
+    "doubleQuote": True,
+    "lineTerminator": "\n",
+    "skipInitialSpace": False,
+}
 
 
 def write_archive(study_id: int, target: IO[bytes], progress: Progress = no_progress) -> None:
@@ -53,7 +60,11 @@ def write_archive(study_id: int, target: IO[bytes], progress: Progress = no_prog
             "title": study.name,
             "description": ABOUT,
             "created": now().isoformat(timespec="seconds"),
-            "satura": {"archiveVersion": VERSION, "release": version("satura")},
+            "satura": {
+                "archiveVersion": VERSION,
+                "release": version("satura"),
+                "schema": latest_revision(),
+            },
             "resources": resources,
         }
         package.writestr(DESCRIPTOR, json.dumps(descriptor, indent=1, ensure_ascii=False))
@@ -108,7 +119,7 @@ def _cells(
 
 def _schema(table: sa.Table, columns: list[sa.Column[Any]]) -> dict[str, Any]:
     names = {each.name for each in archived_tables()}
-    return {
+    schema = {
         "fields": [{"name": column.name, "type": kind_of(column).name} for column in columns],
         "primaryKey": [column.name for column in table.primary_key],
         "foreignKeys": [
@@ -123,6 +134,8 @@ def _schema(table: sa.Table, columns: list[sa.Column[Any]]) -> dict[str, Any]:
             if (parent := referenced_table(column)) in names
         ],
     }
+    # The specification forbids an empty list.
+    return {key: value for key, value in schema.items() if value}
 
 
 def _write(package: zipfile.ZipFile, path: str, table: Table, schema: dict[str, Any]) -> Resource:
@@ -133,6 +146,6 @@ def _write(package: zipfile.ZipFile, path: str, table: Table, schema: dict[str, 
         "path": path,
         "format": "csv",
         "encoding": "utf-8",
-        "dialect": {"delimiter": ",", "lineTerminator": "\n", "skipInitialSpace": False},
+        "dialect": _DIALECT,
         "schema": schema,
     }

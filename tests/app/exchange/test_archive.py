@@ -1,8 +1,10 @@
+import csv
 import io
 import json
 import re
 import zipfile
 
+import jsonschema
 import pytest
 from sqlmodel import SQLModel
 
@@ -11,7 +13,6 @@ from app.accounts.services import authenticate
 from app.exchange.archive.contents import (
     ARCHIVED,
     LEFT_OUT,
-    VERSION,
     archived_columns,
     archived_tables,
     referenced_table,
@@ -19,13 +20,16 @@ from app.exchange.archive.contents import (
 from app.exchange.archive.restoring import restore_archive
 from app.exchange.archive.writing import write_archive
 from app.exchange.exports.catalogue import EXPORTS
+from app.exchange.jobs import restore_upload
+from app.jobs.models import Job, JobKind
+from app.jobs.runner import RunningJob
 from app.protocol.models import Picture
 from app.review.models import Action, Code
 from app.studies.models import Study
 from satura.errors import InputError
 from tests.app.exchange.stored_archive import FOLDER
 from tests.app.exchange.studies import exported, load, row_counts, table, varied_study
-from tests.app.factories import rows, settle
+from tests.app.factories import make_study, rows, settle
 
 
 def archive_of(study):
@@ -38,6 +42,19 @@ def edited(archive, path, old, new):
         for name in source.namelist():
             content = source.read(name).decode()
             copy.writestr(name, re.sub(old, new, content, count=1) if name == path else content)
+    return file
+
+
+def records(package, path):
+    return list(csv.DictReader(io.StringIO(package.read(path).decode(), newline="")))
+
+
+def zipped_again(archive, rename):
+    """`rename` gives each file's new name, or None to leave it out."""
+    with zipfile.ZipFile(archive) as source, zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+        copy.writestr("__MACOSX/study/._datapackage.json", "")
+        for name in filter(rename, source.namelist()):
+            copy.writestr(rename(name), source.read(name))
     return file
 
 
@@ -80,10 +97,17 @@ def test_an_archive_describes_its_files_and_holds_no_secrets(owner):
     assert described == {path: content.split("\n")[0] for path, content in files.items()}
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-def test_an_archive_of_every_version_restores(owner, version):
-    with (FOLDER / f"version-{version}.zip").open("rb") as file:
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.zip")), ids=lambda path: path.stem)
+def test_an_archive_of_every_release_restores_whole(owner, path):
+    with path.open("rb") as file:
         study = restore_archive(file, owner.id)
+    with zipfile.ZipFile(path) as package:
+        for name, restored in row_counts(study).items():
+            if f"database/{name}.csv" in package.namelist():
+                assert restored == len(records(package, f"database/{name}.csv")), name
+        for name in ("responses", "excluded", "participants", "codebook"):
+            then = records(package, f"tables/{name}.csv")
+            assert table(study, name, *then[0]) == [tuple(row.values()) for row in then], name
     assert table(study, "estimates", "concept", "group", "T", "S_obs", "U")[::2] == [
         ("bat (animal)", "blind", "2", "12", "13"),
         ("piña", "blind", "3", "2", "3"),
@@ -93,7 +117,10 @@ def test_an_archive_of_every_version_restores(owner, version):
 DAMAGE = [
     ("datapackage.json", r'"archiveVersion": \d+', '"archiveVersion": 99', "later release"),
     ("datapackage.json", '"satura"', '"other"', "not a Satura study archive"),
-    ("database/response.csv", "pinned", "novel", "later release"),
+    ("database/response.csv", "pinned", "novel", "columns of database/response.csv"),
+    ("datapackage.json", '"pinned"', '"novel"', "later release"),
+    ("datapackage.json", r'"schema": "\w+"', '"schema": "9999"', "later release"),
+    ("datapackage.json", "database/answer.csv", "other.csv", "lacks the table answer"),
     ("database/response.csv", r"\n(\d+),\d+", r"\n\1,999999", "missing record"),
     ("database/response.csv", r"\n\d+", r"\nx", "row 2 of database/response.csv"),
     ("database/concept.csv", r"(\n.*)", r"\1\1", "do not fit together"),
@@ -110,3 +137,49 @@ def test_a_damaged_archive_is_refused_and_leaves_nothing(owner):
             restore_archive(edited(archive, *edit), owner.id)
     settle()
     assert [each.id for each in rows(Study)] == [study.id]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        ("database/response.csv", r"\n\d+", r"\nx", "row 2 of database/response.csv"),
+        ("database/concept.csv", r"(\n.*)", r"\1\1", "do not fit together"),
+        ("database/listing.csv", "submitted", "lost", "listing has a bad value"),
+    ],
+)
+def test_an_earlier_releases_damaged_archive_is_refused_too(owner, damage):
+    *edit, cause = damage
+    with pytest.raises(InputError, match=cause):
+        restore_archive(edited(FOLDER / "version-1.zip", *edit), owner.id)
+    assert rows(Study) == []
+
+
+def test_an_archive_that_lacks_a_listed_table_is_refused(owner):
+    for archive in (archive_of(make_study(owner)), FOLDER / "version-1.zip"):
+        lacking = zipped_again(archive, lambda name: None if "answer" in name else name)
+        with pytest.raises(InputError, match=r"lacks database/answer\.csv"):
+            restore_archive(lacking, owner.id)
+
+
+@pytest.mark.parametrize("slash", ["/", "\\"])
+def test_an_archive_that_was_zipped_again_with_its_folder_restores(owner, slash):
+    study, _ = varied_study(owner)
+    again = zipped_again(archive_of(study), lambda name: f"my study/{name}".replace("/", slash))
+    assert exported(restore_archive(again, owner.id), "responses") == exported(study, "responses")
+
+
+def test_the_descriptor_follows_the_data_package_specification(owner, shared):
+    specification = json.loads((shared / "specs" / "datapackage-1.0.json").read_text("utf-8"))
+    with zipfile.ZipFile(archive_of(varied_study(owner)[0])) as package:
+        jsonschema.validate(json.loads(package.read("datapackage.json")), specification)
+
+
+def test_a_restore_links_to_its_study_and_is_not_repeated_after_a_crash(client, owner):
+    (archive := archive_of(make_study(owner))).seek(0)
+    started = client.post("/studies/restore", data={"file": (archive, "study.zip")})
+    settle()
+    _, copy = rows(Study)
+    assert re.search(rf'href="/studies/{copy.id}/?">Open', client.get(started.location).text)
+    [job] = rows(Job, kind=JobKind.RESTORE_UPLOAD)
+    assert restore_upload(RunningJob(job.id, None, owner.id), **job.arguments) == job.result
+    assert len(rows(Study)) == 2
