@@ -34,6 +34,12 @@ def named(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(listed[:most]) + more
 
 
+def listed(parts: Iterable[str]) -> str:
+    """As in "a, b and c"."""
+    *first, last = list(parts) or [""]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def moment(value: datetime | None) -> str:
     return MISSING if value is None else f"{value.day} {value:%b %Y, %H:%M} UTC"
 

@@ -33,13 +33,14 @@ def comparable_studies(session: Session, study_id: int, account_id: int | None) 
 
 
 def ratings_of(session: Session, study_id: int) -> dict[str, dict[str, float]]:
-    query = select(Rating.scale, Concept.label, Rating.value).join(Concept)
-    scales: dict[str, dict[str, float]] = {}
-    for scale, concept, value in session.exec(
-        query.where(Concept.study_id == study_id).order_by(col(Rating.id))
+    """{scale: {concept: rating}}, for the concepts that the study has now."""
+    stored: dict[str, dict[str, float]] = {}
+    for rating in session.exec(
+        select(Rating).filter_by(study_id=study_id).order_by(col(Rating.id))
     ):
-        scales.setdefault(scale, {})[concept] = value
-    return scales
+        stored.setdefault(rating.scale, {})[rating.concept] = rating.value
+    labels = [concept.label for concept in concepts_of(session, study_id)] if stored else []
+    return {scale: found for scale, each in stored.items() if (found := look_up(labels, each))}
 
 
 def replace_ratings(
@@ -50,14 +51,13 @@ def replace_ratings(
         raise InputError(
             f"The file has {len(scales)} columns of numbers; the limit is {MOST_SCALES}."
         )
-    ids = {concept.label: concept.id for concept in concepts_of(session, study_id)}
+    labels = [concept.label for concept in concepts_of(session, study_id)]
     rows = [
-        {"concept_id": ids[label], "scale": scale.replace("\0", ""), "value": value}
+        {"study_id": study_id, "concept": label, "scale": scale.replace("\0", ""), "value": value}
         for scale, values in scales.items()
-        for label, value in look_up(ids, values).items()
+        for label, value in look_up(labels, values).items()
     ]
     if not rows:
         raise InputError("The file rates none of this study’s concepts. Check their spelling.")
-    own = select(Concept.id).filter_by(study_id=study_id)
-    session.run(sa.delete(Rating).where(col(Rating.concept_id).in_(own)))
+    session.run(sa.delete(Rating).filter_by(study_id=study_id))
     session.run(table_of(Rating).insert(), rows)

@@ -42,6 +42,9 @@ OUT = click.Path(dir_okay=False, writable=True, path_type=Path)
     default=None,
     help="Whether participants whose ids the study knows are the same people.",
 )
+@click.option(
+    "--corrections", is_flag=True, help="Change imported lists where this file differs from them."
+)
 @reading_options
 def import_file(
     file: Path,
@@ -51,14 +54,17 @@ def import_file(
     uncoded: bool,
     group: str | None,
     same_people: bool | None,
+    corrections: bool,
     reading: ReadOptions,
 ) -> None:
     """Import the responses in FILE into a study, all or none."""
     if study and name:
         raise click.UsageError("Give --study or --new-study, not both.")
+    if corrections and same_people is False:
+        raise click.UsageError("Give --corrections or --different-people, not both.")
     dataset = load_dataset(file, reading, without_note=TEXT_IS_CODE if uncoded else "")
     open_folder(data, create=bool(name))
-    choices = Choices(not uncoded, group, same_people)
+    choices = Choices(not uncoded, group, corrections or same_people, corrections)
     destination = new_study(name, group) if name else nullcontext(find_study(study))
     with destination as target, progress_bar("Importing") as progress:
         message = import_responses(target.id, None, file.name, dataset, choices, progress)

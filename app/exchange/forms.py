@@ -82,10 +82,10 @@ class PreviewForm(Form):
     )
     into_group = SelectField("The group that these lists belong to", default="")
     same_people = RadioField(
-        "Who are the participants with known ids?",
+        "Who are these participants?",
         [Optional()],
         choices=[
-            SelectChoice("yes", "The same people: add their further lists"),
+            SelectChoice("yes", "The same people: add any further lists of theirs"),
             SelectChoice("no", "Different people: import them as new participants"),
         ],
     )
@@ -109,6 +109,9 @@ class PreviewForm(Form):
             ]
             if chosen.get(role) and int(chosen[role]) > len(columns):
                 self[role].choices.append(SelectChoice(chosen[role], f"column {chosen[role]}"))
+        if shown.get("corrections"):
+            same = SelectChoice("yes", "The same people: correct their lists, and add any new ones")
+            self.same_people.choices = [same, self.same_people.choices[1]]
         self.into_group.choices = [SelectChoice("", "Choose a group"), *map(SelectChoice, groups)]
 
     def reading(self) -> dict[str, Any]:

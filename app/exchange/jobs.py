@@ -20,6 +20,7 @@ from app.jobs.models import JobKind, jobs
 from app.jobs.runner import RunningJob
 from app.jobs.services import save_file
 from app.studies.models import Study
+from satura.formats import named
 from satura.progress import part_of
 from satura.reading.options import MEGABYTE
 
@@ -64,8 +65,10 @@ def prime_from_study(job: RunningJob, other_id: int, name: str) -> dict[str, Any
 
 @performs(JobKind.REMOVE_IMPORT)
 def remove_import(job: RunningJob, import_id: int) -> dict[str, Any]:
-    discard(import_id, imports.c.state == ImportState.REMOVING)
-    return {"message": "The import is removed."}
+    message = "The import is removed."
+    if staying := discard(import_id, imports.c.state == ImportState.REMOVING):
+        message += f" These stay, because the study has since made use of them: {named(staying)}."
+    return {"message": message}
 
 
 @performs(JobKind.RESTORE_UPLOAD)

@@ -9,6 +9,7 @@ from app.db.columns import (
     created,
     may_belong_to,
     one_of,
+    points_at,
     primary_key,
     refers_to,
     table_of,
@@ -48,20 +49,24 @@ class Import(SQLModel, table=True):
     summary: str = ""
     # Of the lists and not the bytes, so that saving the file again does not change it.
     fingerprint: str = ""
-    # False once its lists have joined those of earlier participants.
+    # The earliest import whose participants it gave further or corrected lists. They go together.
+    builds_on_id: int | None = points_at("data_import")
+    # False if it gave lists to participants who took part on this server.
     removable: bool = True
     at: datetime = created()
     alive_at: datetime = created()
 
 
 class ImportAddition(SQLModel, table=True):
-    """A concept, group or code that the study lacked before an import."""
+    """A concept, group or code that an import added or filled in."""
 
     id: int = primary_key()
     data_import_id: int = belongs_to("data_import")
     concept_id: int | None = may_belong_to("concept")
     study_group_id: int | None = may_belong_to("study_group")
     code_id: int | None = may_belong_to("code")
+    # Set if the study had it, and the import only gave it this category, name or definition.
+    filled_in: str | None = None
 
 
 class ImportedParticipant(SQLModel, table=True):

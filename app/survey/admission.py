@@ -60,6 +60,7 @@ def admit(session: Session, arrival: Arrival) -> None:
         new_token() if shared else arrival.token,
         Source.PREVIEW if arrival.preview else Source.LIVE,
         station_token=arrival.token if shared else None,
+        recruiter=recruiter,
         stage=stage,
         consent_version=(
             None if arrival.preview else keep_version(session, study.id, arrival.say, "consent")

@@ -15,6 +15,7 @@ from app.db.columns import (
     primary_key,
     table_of,
 )
+from app.recruiters.models import Recruiter
 
 
 class Source(StrEnum):
@@ -74,6 +75,8 @@ class Participant(SQLModel, table=True):
     consent_version: str | None = None
     instructions_version: str | None = None
     source: Source = one_of(Source, Source.LIVE)
+    # How they came, which the study's setting may no longer say. None where it is not known.
+    recruiter: Recruiter | None = one_of(Recruiter, None)
     progress: Progress = one_of(Progress, Progress.ACTIVE)
     # The one test of whether their listings count. False for previews, the excluded, the
     # withdrawn and an import that has not finished.

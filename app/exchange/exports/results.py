@@ -59,8 +59,8 @@ def stops(session: Session, study: Study, progress: Progress) -> Table:
 
 def codebook(session: Session, study: Study, progress: Progress) -> Table:
     uses = (
-        sa.select(decision_parts.c.code_id, sa.func.count().label("responses"))
-        .add_columns(sa.func.count(samples.c.concept_id.distinct()).label("concepts"))
+        sa.select(decision_parts.c.code_id, sa.func.count(responses.c.id.distinct()))
+        .add_columns(sa.func.count(samples.c.concept_id.distinct()))
         .select_from(
             samples.join(listings).join(
                 participants, participants.c.id == listings.c.participant_id

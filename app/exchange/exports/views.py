@@ -9,7 +9,7 @@ from app.db.transactions import db
 from app.exchange.exports.catalogue import EXPORTS, OTHER_PROGRAMS, TIDY, export_csv
 from app.exchange.exports.files import FILE_NAMES
 from app.exchange.exports.participants import imported_ids
-from app.exchange.imports.lifecycle import study_imports
+from app.exchange.imports.removal import study_imports
 from app.jobs.models import JobKind
 from app.jobs.views import start_job
 from app.web.downloads import download

@@ -5,24 +5,23 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 import sqlalchemy as sa
-from sqlmodel import col, select
 
 from app.db.columns import now
 from app.db.transactions import Session, db
-from app.exchange.imports.removal import refresh_study, remove, set_included
+from app.exchange.imports.removal import (
+    refresh_study,
+    remove,
+    removed_together,
+    set_included,
+    study_imports,
+)
 from app.exchange.imports.staging import Stage, stage_of
-from app.exchange.models import Import, ImportState, imports
+from app.exchange.models import Import, ImportKind, ImportState, imports
+from app.studies.services import log_change
 from satura.errors import InputError
 
 # Shorter than the time after which an abandoned job is run again.
 PRESUMED_DEAD = timedelta(seconds=45)
-
-
-def study_imports(session: Session, study_id: int) -> list[Import]:
-    """The latest first."""
-    return list(
-        session.exec(select(Import).filter_by(study_id=study_id).order_by(col(Import.id).desc()))
-    )
 
 
 def latest_import_id(session: Session, study_id: int) -> int | None:
@@ -58,7 +57,7 @@ def finish(stage: Stage, summary: str, last_changes: Callable[[Session], object]
     session = stage.session()
     last_changes(session)
     stage.update(state=ImportState.DONE, summary=summary)
-    set_included(session, stage.record, True)
+    set_included(session, [stage.record.id], True)
     refresh_study(session, stage.study_id)
     return session
 
@@ -78,27 +77,29 @@ def discard_abandoned() -> None:
         discard(import_id, abandoned())
 
 
-def discard(import_id: int, condition: sa.ColumnElement[bool]) -> None:
+def discard(import_id: int, condition: sa.ColumnElement[bool]) -> list[str]:
+    """Remove the import if it meets the condition. Returns what `remove` does."""
     with db.read() as session:
         record = session.get(Import, import_id)
     if record is None:
-        return
+        return []
     with db.write(record.study_id) as session:
         claim = imports.update().where(imports.c.id == import_id, condition)
         if not session.run(claim.values(state=ImportState.REMOVING, alive_at=now())).rowcount:
-            return
+            return []
         record = session.get_one(Import, import_id)
-    remove(record)
+    return remove(record)
 
 
-def withdraw_import(session: Session, record: Import) -> None:
-    """Stop counting a finished import, so that `discard` can remove it.
-
-    Only the latest can go, since a later one may rely on its decisions.
-    """
+def withdraw_import(session: Session, record: Import, account_id: int | None) -> None:
+    """Stop counting the latest import and those that it builds on, for `discard` to remove."""
     require_idle(session, record.study_id)
-    if not record.removable or record.id != latest_import_id(session, record.study_id):
-        raise InputError("Only the latest import can be removed, and only if it stands alone.")
+    together = removed_together(study_imports(session, record.study_id))
+    if not together or together[0].id != record.id:
+        raise InputError("Only the latest import can be removed. Reload the page to see which.")
     record.state, record.alive_at = ImportState.REMOVING, now()
-    set_included(session, record, False)
+    set_included(session, [each.id for each in together], False)
+    for each in together:
+        if each.kind == ImportKind.RESPONSES:
+            log_change(session, each.study_id, f"Removed the import of {each.summary}.", account_id)
     refresh_study(session, record.study_id)

@@ -1,8 +1,7 @@
-"""Which of a file's participants and lists a study already has."""
+"""Which of a file's participants a study already has, and whether their lists are the same."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -14,30 +13,43 @@ from app.review.models import phrases
 from app.studies.models import concepts, groups, samples
 from app.survey.models import Progress, listings, participants, responses
 from satura.dataset import Response
-from satura.errors import InputError
+
+# One participant's phrases, by the concept's key.
+Phrases = dict[str, frozenset[str]]
+
+# How many stored participants are compared in full with one who has no identical twin.
+_CANDIDATES = 5
 
 
 class Person(NamedTuple):
+    """A participant of the file."""
+
     group: str
     name: str
 
 
-@dataclass
-class Overlap:
-    lists: set[tuple[Person, str]] = field(default_factory=set)
-    people: dict[Person, int] = field(default_factory=dict)
-    doubtful_ids: list[str] = field(default_factory=list)
+class Stored(NamedTuple):
+    """A participant of the study. `name` is their id in the imported file, which archives omit."""
+
+    id: int
+    group: str
+    pseudonym: str
+    name: str | None
+    import_id: int | None
+    withdrawn: bool
 
 
-class _Match(NamedTuple):
-    """A stored participant with the same id, and the concepts on which the file agrees or not."""
+class Match(NamedTuple):
+    """A stored participant, and the concepts for which the file has the same list or another."""
 
+    stored: Stored
     same: set[str]
-    different: set[str]
-    participant_id: int
+    changed: set[str]
+    # Whether nobody needs to be asked if this is the same person.
+    certain: bool
 
 
-_LISTS = (
+_PHRASES = (
     sa.select(concepts.c.key, phrases.c.text)
     .select_from(listings.join(samples).join(concepts))
     .outerjoin(responses, responses.c.listing_id == listings.c.id)
@@ -46,59 +58,130 @@ _LISTS = (
 )
 
 
-def find_overlap(
-    session: Session,
-    study_id: int,
-    lists: Mapping[Person, Mapping[str, list[Response]]],
-    same_people: bool | None,
-) -> Overlap:
-    """The same id with the same lists is the same data. With other lists, the user must say."""
-    matches = {
-        person: max(
-            (_compare(session, stored, lists[person]) for stored in namesakes),
-            key=lambda match: (len(match.same), match.participant_id),
-        )
-        for person, namesakes in _stored_people(session, study_id).items()
-        if person in lists
-    }
-    doubtful = [person for person, match in matches.items() if match.same != set(lists[person])]
-    if doubtful and same_people is None:
-        return Overlap(doubtful_ids=[person.name for person in doubtful])
-    if not same_people:
-        matches = {p: match for p, match in matches.items() if match.same == set(lists[p])}
-        doubtful = []
-    if clashes := [(p.name, concept) for p in doubtful for concept in sorted(matches[p].different)]:
-        lines = [f"Participant {name} already has another list for “{c}”." for name, c in clashes]
-        raise InputError("\n".join([*lines[:20], "A stored list is never replaced."]))
-    known = {(person, concept) for person, match in matches.items() for concept in match.same}
-    return Overlap(known, {person: matches[person].participant_id for person in doubtful})
+def find_matches(
+    session: Session, study_id: int, lists: Mapping[Person, Mapping[str, list[Response]]]
+) -> dict[Person, Match]:
+    """By their id or their pseudonym in an export, and otherwise by what they listed."""
+    everyone = _stored_people(session, study_id)
+    namesakes = defaultdict(list)
+    for stored in everyone:
+        for name in filter(None, (stored.pseudonym, stored.name)):
+            namesakes[Person(stored.group, name)].append(stored)
+    matches = {}
+    for person in filter(namesakes.__contains__, lists):
+        listed = _phrases_in(lists[person])
+        found = [_match(each, _phrases_of(session, each), listed) for each in namesakes[person]]
+        matches[person] = max(found, key=lambda match: (len(match.same), match.stored.id))
+    unknown = {person: own for person, own in lists.items() if person not in matches}
+    return matches | _match_by_content(session, everyone, matches, unknown)
 
 
-def _stored_people(session: Session, study_id: int) -> dict[Person, list[tuple[int, bool]]]:
-    """By their id in an earlier file, and by the pseudonym that an export gives them."""
+def _stored_people(session: Session, study_id: int) -> list[Stored]:
     found = session.run(
-        sa.select(*participants.c["id", "progress", "pseudonym"], groups.c.key)
-        .add_columns(imported_participants.c.name)
+        sa.select(participants.c.id, groups.c.key, participants.c.pseudonym)
+        .add_columns(*imported_participants.c["name", "data_import_id"])
+        .add_columns(participants.c.progress == Progress.WITHDRAWN)
         .select_from(participants.join(groups).outerjoin(imported_participants))
         .where(participants.c.study_id == study_id)
+        .order_by(participants.c.id)
     )
-    people = defaultdict(list)
-    for participant_id, progress, pseudonym, group, earlier_name in found:
-        for name in filter(None, (pseudonym, earlier_name)):
-            people[Person(group, name)].append((participant_id, progress == Progress.WITHDRAWN))
-    return people
+    return list(map(Stored._make, found))
 
 
-def _compare(
-    session: Session, stored: tuple[int, bool], lists: Mapping[str, list[Response]]
-) -> _Match:
-    participant_id, withdrawn = stored
-    if withdrawn:
-        # An old export must not bring back what a withdrawal erased.
-        return _Match(set(lists), set(), participant_id)
+def _phrases_in(lists: Mapping[str, list[Response]]) -> Phrases:
+    return {key: frozenset(phrase_text(r.text) for r in found) for key, found in lists.items()}
+
+
+def _phrases_of(session: Session, stored: Stored) -> Phrases:
     texts = defaultdict(set)
-    for concept, text in session.run(_LISTS, {"participant_id": participant_id}).all():
+    for concept, text in session.run(_PHRASES, {"participant_id": stored.id}).all():
         texts[concept].add(text)
-    shared = texts.keys() & lists.keys()
-    same = {c for c in shared if texts[c] == {phrase_text(r.text) for r in lists[c]}}
-    return _Match(same, shared - same, participant_id)
+    return {concept: frozenset(found) for concept, found in texts.items()}
+
+
+def _match(stored: Stored, theirs: Phrases, listed: Phrases) -> Match:
+    if stored.withdrawn:
+        # An old file must not bring back what a withdrawal erased.
+        return Match(stored, set(listed), set(), certain=True)
+    shared = theirs.keys() & listed.keys()
+    # What a participant typed on this server is never changed by a file.
+    changed = {key for key in shared if stored.import_id and theirs[key] != listed[key]}
+    return Match(stored, shared - changed, changed, shared - changed == listed.keys())
+
+
+def _match_by_content(
+    session: Session,
+    everyone: list[Stored],
+    by_id: Mapping[Person, Match],
+    unknown: Mapping[Person, Mapping[str, list[Response]]],
+) -> dict[Person, Match]:
+    """Finds those whose ids an archive left out, or whose ids were corrected in the file.
+
+    Two people can give the same short list. So a match counts for less, or for nothing, unless the
+    file repeats most of the import that the stored participant came in.
+    """
+    sizes = Counter(stored.import_id for stored in everyone)
+    repeated = Counter(match.stored.import_id for match in by_id.values() if match.same)
+    taken = {match.stored.id for match in by_id.values()}
+    candidates = {
+        stored: _phrases_of(session, stored)
+        for stored in (everyone if unknown else ())
+        if stored.import_id and stored.id not in taken and not stored.withdrawn
+        if stored.name is None or 2 * repeated[stored.import_id] >= sizes[stored.import_id]
+    }
+    if not candidates:
+        return {}
+    found = dict(
+        _pair_up({person: _phrases_in(own) for person, own in unknown.items()}, candidates)
+    )
+    unchanged = repeated + Counter(m.stored.import_id for m in found.values() if not m.changed)
+    alike = repeated + Counter(match.stored.import_id for match in found.values())
+    matches = {}
+    for person, match in found.items():
+        source, nameless = match.stored.import_id, match.stored.name is None
+        if not match.changed:
+            certain = match.certain and nameless and 2 * unchanged[source] > sizes[source]
+            matches[person] = match._replace(certain=certain)
+        elif nameless and 2 * alike[source] >= sizes[source]:
+            matches[person] = match
+    return matches
+
+
+def _pair_up(
+    people: dict[Person, Phrases], candidates: dict[Stored, Phrases]
+) -> Iterator[tuple[Person, Match]]:
+    """One to one: first those with identical lists, then the most alike. Empties its arguments."""
+    twins = defaultdict(list)
+    for stored, theirs in reversed(candidates.items()):
+        twins[stored.group, frozenset(theirs.items())].append(stored)
+    for person, listed in list(people.items()):
+        if waiting := twins.get((person.group, frozenset(listed.items()))):
+            stored = waiting.pop()
+            yield person, _match(stored, candidates.pop(stored), people.pop(person))
+    for _, person, stored in sorted(_similar(people, candidates), key=lambda pair: pair[0]):
+        if person in people and stored in candidates:
+            yield person, _match(stored, candidates.pop(stored), people.pop(person))
+
+
+def _similar(
+    people: dict[Person, Phrases], candidates: dict[Stored, Phrases]
+) -> Iterator[tuple[tuple[int, int], Person, Stored]]:
+    """Pairs that share half their phrases on the concepts that both have, with a sort key."""
+    holders = defaultdict(list)
+    in_order = sorted(candidates, key=lambda stored: sum(map(len, candidates[stored].values())))
+    for place, stored in enumerate(in_order):
+        for concept, texts in candidates[stored].items():
+            for text in texts:
+                holders[stored.group, concept, text].append(place)
+    for person, listed in people.items():
+        common: Counter[int] = Counter()
+        for concept, texts in listed.items():
+            for text in texts:
+                common.update(holders.get((person.group, concept, text), ()))
+        for place in sorted(common, key=lambda place: (-common[place], place))[:_CANDIDATES]:
+            theirs = candidates[in_order[place]]
+            total = sum(
+                len(theirs[key]) + len(listed[key]) for key in theirs.keys() & listed.keys()
+            )
+            if (differing := total - 2 * common[place]) <= total / 2:
+                yield (differing - common[place], differing), person, in_order[place]

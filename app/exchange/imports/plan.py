@@ -9,17 +9,18 @@ import sqlalchemy as sa
 
 from app.db.transactions import Session
 from app.exchange.imports.concept_lists import namesakes
+from app.exchange.imports.corrections import Correction, find_correction
 from app.exchange.imports.lifecycle import latest_import_id
-from app.exchange.imports.overlap import Person, find_overlap
+from app.exchange.imports.overlap import Match, Person, Stored, find_matches
 from app.exchange.models import imports
 from app.studies.groups import MAX_GROUPS
 from app.studies.models import concepts, groups
-from app.studies.services import DEFAULT_GROUP, MAX_NAME_LENGTH
+from app.studies.services import DEFAULT_GROUP, MAX_NAME_LENGTH, concept_values
 from app.survey.models import Source, participants
 from coding.normalise import fold
 from satura.dataset import Dataset, Response
 from satura.errors import InputError
-from satura.formats import counted
+from satura.formats import counted, listed
 from satura.reading.concepts import ConceptEntry, parse_concept
 from satura.reading.options import FileError
 
@@ -27,11 +28,13 @@ MAX_CODE_LENGTH = 600
 
 
 class Choices(NamedTuple):
-    """`group` takes a file that has none. `same_people` answers for ids that the study knows."""
+    """`group` takes a file that has none. `same_people` answers for participants whom the study
+    seems to have, and `corrects` lets the file change their lists."""
 
     coded: bool = True
     group: str | None = None
     same_people: bool | None = None
+    corrects: bool = False
 
 
 class NewList(NamedTuple):
@@ -50,24 +53,43 @@ class Plan:
     new_groups: list[str] = field(default_factory=list)
     # The name that the study's one, still empty, group takes from the file.
     first_group: str | None = None
-    # Those of the file's participants whose lists join an earlier participant's.
-    known_people: dict[Person, int] = field(default_factory=dict)
+    # For the study's concepts that have none, by id.
+    categories: dict[int, str] = field(default_factory=dict)
+    # The labels of concepts that keep a category other than the file's.
+    other_categories: list[str] = field(default_factory=list)
+    # Those of the file's participants who give further or corrected lists to an earlier one.
+    known_people: dict[Person, Stored] = field(default_factory=dict)
     known_lists: int = 0
-    # Ids that the study knows with other lists. Nothing is imported until the user says whose.
+    corrections: list[Correction] = field(default_factory=list)
+    # The ids of those who may be earlier participants. The plan takes it that they are.
     doubtful_ids: list[str] = field(default_factory=list)
 
     @property
     def new_lists(self) -> list[NewList]:
+        """Of a corrected list, only the responses that are new."""
         return [each for lists in self.lists.values() for each in lists]
 
     @property
+    def is_empty(self) -> bool:
+        return not self.lists and not self.categories
+
+    @property
     def summary(self) -> str:
-        lists = self.new_lists
-        return (
-            f"{counted(sum(len(each.responses) for each in lists), 'response')} in "
-            f"{counted(len(lists), 'list')} from "
-            f"{counted(len({each.person for each in lists}), 'participant')}"
-        )
+        corrected = {(each.person, each.concept) for each in self.corrections}
+        whole = [
+            each
+            for concept, lists in self.lists.items()
+            for each in lists
+            if (each.person, concept) not in corrected
+        ]
+        parts = {
+            f"{counted(sum(len(each.responses) for each in whole), 'response')} in "
+            f"{counted(len(whole), 'list')} from "
+            f"{counted(len({each.person for each in whole}), 'participant')}": bool(whole),
+            f"corrections to {counted(len(corrected), 'list')}": bool(corrected),
+            f"a category for {counted(len(self.categories), 'concept')}": bool(self.categories),
+        }
+        return listed(part for part, applies in parts.items() if applies)
 
 
 def plan_import(session: Session, study_id: int, dataset: Dataset, choices: Choices) -> Plan:
@@ -83,15 +105,32 @@ def plan_import(session: Session, study_id: int, dataset: Dataset, choices: Choi
     if session.run(same_file).first():
         plan.known_lists = sum(map(len, lists.values()))
         return plan
-    overlap = find_overlap(session, study_id, lists, choices.same_people)
-    plan.known_people, plan.doubtful_ids = overlap.people, overlap.doubtful_ids
-    plan.known_lists = len(overlap.lists)
+    matches = find_matches(session, study_id, lists)
+    if choices.same_people is False:
+        matches = {person: match for person, match in matches.items() if match.certain}
+    plan.doubtful_ids = [person.name for person, match in matches.items() if not match.certain]
     for sample, by_name in dataset.listings.items():
-        concept = concept_keys[sample.concept]
         for name, found in by_name.items():
-            if ((person := Person(group_keys[sample.group], name)), concept) not in overlap.lists:
-                plan.lists.setdefault(concept, []).append(NewList(person, found))
+            new = NewList(person := Person(group_keys[sample.group], name), found)
+            _add_list(session, plan, concept_keys[sample.concept], new, matches.get(person))
+    labels = {r.code for each in plan.new_lists for r in each.responses if r.code}
+    check_code_lengths(labels if choices.coded else set())
     return plan
+
+
+def _add_list(
+    session: Session, plan: Plan, concept: str, new: NewList, match: Match | None
+) -> None:
+    if match and concept in match.same:
+        plan.known_lists += 1
+        return
+    if match:
+        plan.known_people[new.person] = match.stored
+    if match and concept in match.changed:
+        correction = find_correction(session, new.person, match.stored.id, concept, new.responses)
+        plan.corrections.append(correction)
+        new = new._replace(responses=list(correction.added.values()))
+    plan.lists.setdefault(concept, []).append(new)
 
 
 def check_code_lengths(labels: set[str]) -> None:
@@ -135,18 +174,22 @@ def _match_concepts(
     session: Session, study_id: int, dataset: Dataset, plan: Plan
 ) -> dict[str, str]:
     """A file's "bat" is the study's "bat (animal)", if that is its only bat."""
-    known = session.run(sa.select(*concepts.c["key", "name"]).filter_by(study_id=study_id)).all()
-    exact, in_file = {key for key, _ in known}, set(map(fold, dataset.concepts))
-    hinted = namesakes(known, in_file)
+    columns = concepts.c["id", "key", "name", "label", "category"]
+    known = {row.key: row for row in session.run(sa.select(*columns).filter_by(study_id=study_id))}
+    hinted = namesakes(known.values(), set(map(fold, dataset.concepts)))
     keys: dict[str, str] = {}
     for label in dataset.concepts:
         entry = parse_concept(label)._replace(category=dataset.categories.get(label, ""))
-        key = fold(entry.label)
-        senses = [key] if key in exact else [each.key for each in hinted.get(key, ())]
+        key = concept_values(entry)["key"]
+        senses = [key] if key in known else [each.key for each in hinted.get(key, ())]
         if len(senses) > 1:
             raise InputError(f"“{label}” could be {' or '.join(senses)}. Add the hint in the file.")
         if not senses:
             plan.new_concepts.append(entry)
+        elif entry.category and not (concept := known[senses[0]]).category:
+            plan.categories[concept.id] = entry.category
+        elif entry.category and fold(entry.category) != fold(concept.category):
+            plan.other_categories.append(concept.label)
         keys[label] = senses[0] if senses else key
     return keys
 

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from app.analysis.stored_dataset import sample_responses, study_samples
 from app.db.transactions import db, in_batches
 from app.exchange.imports.additions import add_codes
+from app.exchange.imports.blanks import fill_in
 from app.exchange.imports.lifecycle import begin, discard_abandoned, finish, staging
 from app.exchange.imports.plan import check_code_lengths
 from app.exchange.imports.removal import added_to
@@ -16,12 +17,6 @@ from coding.normalise import fold
 from satura.formats import counted
 from satura.progress import Progress, no_progress
 from satura.reading.codebooks import Codebook
-
-_DEFINE = (
-    codes.update()
-    .where(codes.c.id == sa.bindparam("code"), codes.c.definition == "")
-    .values(definition=sa.bindparam("text"))
-)
 
 
 def study_codebook(study_id: int) -> Codebook:
@@ -69,14 +64,10 @@ def prime(
                 primers.insert().values(study_id=study_id, data_import_id=record.id), batch
             )
             progress(done * 500 / len(rows))
-        added = len(stage.session().run(added_to(codes, record)).all())
+        added = len(stage.session().run(added_to(codes, [record.id])).all())
         summary = f"{counted(added, 'new code')} and {counted(len(rows), 'coded phrase')}"
-        definitions = [
-            {"code": code_ids[label], "text": text}
-            for label, text in book.definitions.items()
-            if text
-        ]
-        finish(stage, summary, lambda session: session.run(_DEFINE, definitions))
+        definitions = {code_ids[label]: text for label, text in book.definitions.items() if text}
+        finish(stage, summary, lambda session: fill_in(session, record.id, codes, definitions))
     return f"Added {summary}. They inform the coders’ suggestions and count in no estimate."
 
 

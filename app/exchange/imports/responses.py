@@ -6,7 +6,9 @@ import sqlalchemy as sa
 
 from app.db.transactions import Session, db, in_batches
 from app.exchange.imports.additions import add_codes, add_samples, ids_by_key
+from app.exchange.imports.blanks import fill_in
 from app.exchange.imports.coded_lists import ListWriter
+from app.exchange.imports.corrections import apply_corrections
 from app.exchange.imports.lifecycle import (
     begin,
     discard_abandoned,
@@ -15,9 +17,9 @@ from app.exchange.imports.lifecycle import (
     staging,
 )
 from app.exchange.imports.overlap import Person
-from app.exchange.imports.plan import Choices, Plan, check_code_lengths, plan_import
+from app.exchange.imports.plan import Choices, Plan, plan_import
 from app.exchange.imports.staging import Stage, insert_rows
-from app.exchange.models import ACTION_KIND, Import, ImportKind, imported_participants
+from app.exchange.models import ACTION_KIND, Import, ImportKind, imported_participants, imports
 from app.review.decisions import log
 from app.studies.models import concepts, groups, samples
 from app.studies.services import DEFAULT_GROUP, log_change
@@ -26,7 +28,7 @@ from app.survey.models import listings, participants
 from coding.normalise import fold
 from satura.dataset import Dataset
 from satura.errors import InputError
-from satura.formats import counted
+from satura.formats import counted, named
 from satura.progress import Progress, no_progress
 from satura.reading.options import FileError
 
@@ -43,14 +45,12 @@ def import_responses(
     discard_abandoned()
     with db.read() as session:
         plan = plan_import(session, study_id, dataset, choices)
-    if plan.doubtful_ids:
-        raise FileError(doubt(plan), "Say which with --same-people or --different-people.")
-    if not plan.lists:
+    _check_answered(plan, choices)
+    if plan.is_empty:
         return "The study already has every list in this file, so nothing was added or changed."
     labels = dict.fromkeys(
         r.code for each in plan.new_lists for r in each.responses if r.code and choices.coded
     )
-    check_code_lengths(set(labels))
     summary = plan.summary
     with staging(_begin(study_id, account_id, source, plan)) as stage:
         add_samples(stage, plan)
@@ -60,16 +60,33 @@ def import_responses(
         _add_lists(writer, plan, people, group_ids, progress)
         session = finish(stage, summary, lambda session: _join(stage, session, plan, people))
         log_change(session, study_id, f"Imported {summary}.", account_id)
-    skipped = f" Left as they were: {counted(plan.known_lists, 'list')} that the study already had."
-    return f"Imported {summary}.{skipped if plan.known_lists else ''}"
+    told = [f"Imported {summary}."]
+    if plan.known_lists:
+        known = counted(plan.known_lists, "list")
+        told.append(f"Left as they were: {known} that the study already had.")
+    if plan.other_categories:
+        told.append(f"The study keeps its own category for {named(plan.other_categories)}.")
+    return " ".join(told)
 
 
 def doubt(plan: Plan) -> str:
     return (
-        f"The study already has other lists under {counted(len(plan.doubtful_ids), 'id')} "
-        f"of this file, such as “{plan.doubtful_ids[0]}”. They could be the same people, or "
-        "different people who were given the same ids."
+        f"The study may already have {counted(len(plan.doubtful_ids), 'participant')} of this "
+        f"file, such as “{plan.doubtful_ids[0]}”, but with other lists or under another id. They "
+        "could be the same people, or different people."
     )
+
+
+def _check_answered(plan: Plan, choices: Choices) -> None:
+    if plan.corrections and not choices.corrects:
+        first = plan.corrections[0]
+        raise FileError(
+            f"The file differs from {counted(len(plan.corrections), 'stored list')}, such as that "
+            f"of participant {first.person.name} for “{first.concept}”.",
+            "Add --corrections to change the stored lists, or --different-people to keep both.",
+        )
+    if plan.doubtful_ids and choices.same_people is None:
+        raise FileError(doubt(plan), "Say which with --same-people or --different-people.")
 
 
 def _begin(study_id: int, account_id: int | None, source: str, plan: Plan) -> Import:
@@ -137,12 +154,23 @@ def _add_lists(
 
 def _join(stage: Stage, session: Session, plan: Plan, people: dict[Person, int]) -> None:
     """Make the changes to what the study had before, which could not be staged."""
+    fill_in(session, stage.record.id, concepts, plan.categories)
     if plan.first_group:
-        first = groups.update().filter_by(study_id=stage.study_id, key=DEFAULT_GROUP)
-        session.run(first.values(name=plan.first_group, key=fold(plan.first_group)))
-    if moves := [{"staged": people[p], "known": id_} for p, id_ in plan.known_people.items()]:
-        staged = sa.bindparam("staged", type_=sa.Integer)
-        move = listings.update().where(listings.c.participant_id == staged)
-        session.run(move.values(participant_id=sa.bindparam("known")), moves)
-        session.run(participants.delete().where(participants.c.id == staged), moves)
-        stage.update(removable=False)
+        first = ids_by_key(session, groups, stage.study_id)[DEFAULT_GROUP]
+        fill_in(session, stage.record.id, groups, {first: plan.first_group})
+    if not plan.known_people:
+        return
+    apply_corrections(session, plan.corrections, people)
+    moves = [{"staged": people[p], "known": known.id} for p, known in plan.known_people.items()]
+    staged = sa.bindparam("staged", type_=sa.Integer)
+    move = listings.update().where(listings.c.participant_id == staged)
+    session.run(move.values(participant_id=sa.bindparam("known")), moves)
+    session.run(participants.delete().where(participants.c.id == staged), moves)
+    sources = {known.import_id for known in plan.known_people.values()}
+    stage.update(
+        removable=None not in sources, builds_on_id=min(filter(None, sources), default=None)
+    )
+    if plan.corrections:
+        # The study no longer holds the earlier files as they were.
+        earlier = (imports.c.study_id == stage.study_id) & (imports.c.id != stage.record.id)
+        session.run(imports.update().where(earlier).values(fingerprint=""))

@@ -5,6 +5,7 @@ from pathlib import PurePath
 from typing import Any
 
 from app.db.transactions import db
+from app.exchange.imports.corrections import Correction
 from app.exchange.imports.plan import Choices, plan_import
 from app.exchange.imports.responses import doubt
 from app.jobs.services import read_file
@@ -19,6 +20,7 @@ from satura.reading.responses import TEXT_IS_CODE, Layout, find_layout, read_lay
 FILE = "upload"
 SHOWN_ROWS = 8
 SHOWN_COLUMNS = 300
+SHOWN_CORRECTIONS = 50
 
 
 @dataclass
@@ -85,14 +87,25 @@ def _preview_responses(
     shown |= _columns(layout.sheet) | _contents(dataset, "code" in layout.sheet.roles)
     shown["shape"] = layout.shape
     with db.read() as session:
-        plan = plan_import(session, study_id, dataset, upload.choices)
+        # Whatever is answered, the page shows what the answer "the same people" would change.
+        plan = plan_import(session, study_id, dataset, upload.choices._replace(same_people=None))
     shown |= {
         "new_concepts": [entry.label for entry in plan.new_concepts],
         "new_groups": [*filter(None, [plan.first_group]), *plan.new_groups],
         "known_lists": plan.known_lists,
-        "nothing_new": not plan.lists,
+        "categories": len(plan.categories),
+        "other_categories": plan.other_categories,
+        "corrected_lists": len(plan.corrections),
+        "corrections": list(map(_correction, plan.corrections[:SHOWN_CORRECTIONS])),
+        "nothing_new": plan.is_empty and not plan.doubtful_ids,
         "doubt": doubt(plan) if plan.doubtful_ids else "",
     }
+
+
+def _correction(correction: Correction) -> list[str]:
+    changes = correction.removed.values(), [each.text for each in correction.added.values()]
+    texts = ("; ".join(each)[:300] for each in changes)
+    return [correction.person.name, correction.concept, *texts]
 
 
 def _columns(sheet: Sheet) -> dict[str, Any]:

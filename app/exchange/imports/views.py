@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from functools import partial
 
 import sqlalchemy as sa
-from flask import Blueprint, abort, g, render_template, request
+from flask import Blueprint, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 from sqlmodel import select
@@ -15,9 +15,10 @@ from app.accounts.access import of_study, requires
 from app.accounts.models import Membership, Role
 from app.db.transactions import db
 from app.exchange.forms import CODEBOOK_ROLES, RESPONSE_ROLES, FileForm, PreviewForm, StudyForm
-from app.exchange.imports.lifecycle import study_imports, withdraw_import
+from app.exchange.imports.lifecycle import withdraw_import
+from app.exchange.imports.removal import removed_together, study_imports
 from app.exchange.imports.uploads import FILE, Upload
-from app.exchange.models import Import
+from app.exchange.models import Import, ImportState
 from app.jobs.models import JobKind, JobStatus
 from app.jobs.services import create_job, save_file
 from app.jobs.views import own_job, start_job
@@ -67,6 +68,7 @@ def index(study_id: int) -> ResponseReturnValue:
         forms=forms,
         study_form=_study_form(),
         records=records,
+        removable=removed_together(records),
         megabytes=MAX_FILE_BYTES // MEGABYTE,
     )
 
@@ -100,6 +102,7 @@ def preview(study_id: int, job_id: int) -> ResponseReturnValue:
         if upload.is_codebook or _answered(form, shown):
             if shown.get("has_codes"):
                 chosen.answers["coded"] = True
+            chosen.answers["corrects"] = bool(shown.get("corrections"))
             return start_job(JobKind.IMPORT_UPLOAD, f"Importing {upload.name}", asdict(chosen))
     return render_template(
         "exchange/preview.html",
@@ -155,5 +158,9 @@ def from_study(study_id: int) -> ResponseReturnValue:
 @requires(Role.RESEARCHER)
 def remove(study_id: int, import_id: int) -> ResponseReturnValue:
     with db.write(study_id) as session:
-        withdraw_import(session, of_study(session, Import, import_id))
+        record = session.get(Import, import_id) and of_study(session, Import, import_id)
+        if record is None or record.state == ImportState.REMOVING:
+            flash("That import has been removed.")
+            return redirect(url_for("imports.index", study_id=study_id))
+        withdraw_import(session, record, current_user.id)
     return start_job(JobKind.REMOVE_IMPORT, "Removing the import", {"import_id": import_id})

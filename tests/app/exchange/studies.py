@@ -8,9 +8,12 @@ from sqlmodel import select
 
 from app.db.transactions import db
 from app.exchange.archive.contents import archived_tables, rows_of_study
+from app.exchange.archive.writing import write_archive
 from app.exchange.exports.catalogue import export_csv
+from app.exchange.imports.lifecycle import discard, withdraw_import
 from app.exchange.imports.plan import Choices
 from app.exchange.imports.priming import prime
+from app.exchange.imports.removal import study_imports
 from app.exchange.imports.responses import import_responses
 from app.protocol.models import Answer, Picture, Question
 from app.recruiters.models import Connection, Recruit, Recruiter, Recruiting
@@ -30,6 +33,19 @@ def load(study, text, **choices):
     message = import_responses(study.id, None, "pilot.csv", read_dataset(data), Choices(**choices))
     settle()
     return message
+
+
+def remove_latest(study):
+    with db.write(study.id) as session:
+        withdraw_import(session, record := study_imports(session, study.id)[0], None)
+    staying = discard(record.id, sa.true())
+    settle()
+    return staying
+
+
+def archive_of(study):
+    write_archive(study.id, file := io.BytesIO())
+    return file
 
 
 def exported(study, name):

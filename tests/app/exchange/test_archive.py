@@ -18,7 +18,6 @@ from app.exchange.archive.contents import (
     referenced_table,
 )
 from app.exchange.archive.restoring import restore_archive
-from app.exchange.archive.writing import write_archive
 from app.exchange.exports.catalogue import EXPORTS
 from app.exchange.jobs import restore_upload
 from app.jobs.models import Job, JobKind
@@ -28,13 +27,8 @@ from app.review.models import Action, Code
 from app.studies.models import Study
 from satura.errors import InputError
 from tests.app.exchange.stored_archive import FOLDER
-from tests.app.exchange.studies import exported, load, row_counts, table, varied_study
+from tests.app.exchange.studies import archive_of, exported, load, row_counts, table, varied_study
 from tests.app.factories import make_study, rows, settle
-
-
-def archive_of(study):
-    write_archive(study.id, file := io.BytesIO())
-    return file
 
 
 def edited(archive, path, old, new):

@@ -3,6 +3,8 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
+from app.accounts.models import Account
+from app.analysis.services import ratings_of, replace_ratings
 from app.analysis.stored_dataset import study_dataset
 from app.db.columns import now
 from app.db.transactions import db
@@ -12,17 +14,25 @@ from app.exchange.imports.plan import Choices
 from app.exchange.imports.priming import prime, study_codebook
 from app.exchange.imports.responses import import_responses
 from app.exchange.models import Import, imports
+from app.protocol.models import Picture
 from app.review.codebook.changes import merge
 from app.review.decisions import history
 from app.review.decisions.log import codes_for
 from app.review.decisions.undo import undo
-from app.review.models import Primer
-from app.studies.models import Concept, Group, Sample
-from app.survey.models import Participant, Progress, responses
+from app.review.models import Code, Phrase, Primer, Recoding, RecodingPart
+from app.studies.models import Concept, Group, Sample, StudyChange
+from app.survey.models import Participant, Progress, Source, responses
 from satura.errors import InputError
 from satura.reading.codebooks import read_codebook
 from satura.reading.responses import read_dataset
-from tests.app.exchange.studies import exported, load, row_counts, table, varied_study
+from tests.app.exchange.studies import (
+    exported,
+    load,
+    remove_latest,
+    row_counts,
+    table,
+    varied_study,
+)
 from tests.app.factories import (
     add_list,
     code_phrases,
@@ -115,12 +125,6 @@ def test_different_people_do_not_bring_the_unchanged_ones_in_twice(study):
     again = load(study, HEADER + "1,dog,a,a\n2,dog,b,b\n3,dog,d,d", same_people=False)
     assert "1 list from 1 participant. Left as they were: 2 lists" in again
     assert (sample_of(study, "dog").T, sample_of(study, "dog").Q1) == (4, 4)
-
-
-def test_a_stored_list_is_never_replaced(study):
-    load(study, HEADER + "1,dog,a,a")
-    with pytest.raises(InputError, match="Participant 1 already has another list for “dog”"):
-        load(study, HEADER + "1,dog,b,b", same_people=True)
 
 
 def test_an_old_export_does_not_bring_back_a_withdrawn_participant(study):
@@ -237,3 +241,69 @@ def test_another_studys_decisions_prime_this_one(study, owner):
         (each.concept, each.phrase, each.responses) for each in rows(Primer, study_id=study.id)
     }
     assert {("piña", "dulce", 2), ("bat (animal)", "small", 1)} <= primed
+
+
+def test_a_file_gives_categories_to_the_concepts_that_have_none(owner):
+    study = make_study(owner, ["dog", ("cat", "", "pet"), "fig"])
+    text = "id,concept,category,code\n1,dog,animal,a\n1,cat,animal,a\n1,bus,vehicle,a\n1,fig,,a"
+    message = load(study, text)
+    assert "and a category for 1 concept. The study keeps its own category for cat." in message
+    assert [each.category for each in rows(Concept)] == ["animal", "pet", "", "vehicle"]
+    assert load(study, text.replace("fig,,", "fig,fruit,")).startswith("Imported a category for 1")
+    remove_latest(study)
+    assert [each.category for each in rows(Concept)] == ["animal", "pet", "", "vehicle"]
+    remove_latest(study)
+    assert [each.category for each in rows(Concept)] == ["", "pet", ""]
+
+
+def test_removing_an_import_takes_back_its_groups_and_definitions(study):
+    add_list(other := make_study(rows(Account)[0]), "dog", ["bark"])
+    code_phrases(other, {"bark": "sound"})
+    prime(other.id, "old.csv", read_codebook(b"code,definition\nsound,A noise"))
+    remove_latest(other)
+    assert table(other, "codebook", "code", "definition") == [("sound", "")]
+
+    load(study, "id,group,concept,code\n1,DE,dog,a\n1,IT,dog,a")
+    with db.write(study.id) as session:
+        preview = {"pseudonym": "P-1", "source": Source.PREVIEW, "included": False}
+        session.add(Participant(study_id=study.id, group_id=rows(Group)[-1].id, **preview))
+    remove_latest(study)
+    assert [(group.name, group.key) for group in rows(Group, study_id=study.id)] == [("all", "all")]
+    assert rows(StudyChange)[-1].description.startswith("Removed the import of 2 responses")
+
+
+def test_ratings_outlive_the_import_that_brought_their_concepts(study):
+    load(study, CLEAN)
+    with db.write(study.id) as session:
+        replace_ratings(session, study.id, {"vision": {"piña": 5, "dog": 4}})
+    remove_latest(study)
+    with db.read() as session:
+        assert ratings_of(session, study.id) == {"vision": {"dog": 4}}
+    load(study, CLEAN)
+    with db.read() as session:
+        assert ratings_of(session, study.id) == {"vision": {"dog": 4, "piña": 5}}
+
+
+def test_removal_keeps_and_names_what_the_study_has_since_made_use_of(study):
+    load(study, HEADER + "1,cat,purr,sound\n1,bus,big,size\n1,fig,sweet,taste")
+    add_list(study, "cat", ["soft"])
+    with db.write(study.id) as session:
+        bus = rows(Concept, key="bus")[0]
+        session.add(Picture(concept_id=bus.id, alt="", media_type="image/png", content=b"PNG"))
+        second = Recoding(study_id=study.id, phrase_id=rows(Phrase, text="soft")[0].id)
+        session.add(second)
+        session.flush()
+        session.add(RecodingPart(recoding_id=second.id, code_id=rows(Code, key="size")[0].id))
+    assert remove_latest(study) == ["cat", "bus"]
+    assert table(study, "codebook", "code") == [("size",)]
+
+
+def test_pressing_remove_twice_removes_one_import(study, client):
+    load(study, HEADER + "a,dog,x,x")
+    load(study, CLEAN)
+    url = f"/studies/{study.id}/data/imports/{rows(Import)[-1].id}/remove"
+    client.post(url)
+    assert "has been removed" in client.post(url, follow_redirects=True).text
+    settle()
+    assert "has been removed" in client.post(url, follow_redirects=True).text
+    assert len(rows(Import)) == 1
