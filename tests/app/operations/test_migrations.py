@@ -95,6 +95,22 @@ def test_a_released_database_opens_with_its_data_and_takes_more(dump, empty, tmp
     assert factories.rows(Response)[-1].decision_id == factories.rows(Response)[0].decision_id
 
 
+def test_a_released_database_keeps_its_ratings_and_how_people_came(empty, tmp_path):
+    open_release(STORED[0], empty, tmp_path)
+    with db.exclusive() as connection:
+        for statement in (
+            "INSERT INTO rating (concept_id, scale, value) SELECT id, 'size', 2 FROM concept",
+            "DELETE FROM recruit",
+        ):
+            connection.exec_driver_sql(statement)
+    migrate(empty.data)
+    stored = all_rows()
+    assert {(r.study_id, r.concept, r.value) for r in stored["rating"]} == {
+        (concept.study_id, concept.label, 2) for concept in stored["concept"]
+    }
+    assert {each.recruiter for each in stored["participant"]} == {"open"}
+
+
 def test_a_released_database_has_the_tables_that_its_migrations_build(tmp_path):
     """A released migration must never be edited."""
     for dump in STORED:
