@@ -3,10 +3,9 @@
 import hashlib
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from coding.suggester import Suggestion
+from coding.suggestion import Suggestion
 
 SCREEN = 20
 CONFIDENT = 0.5
@@ -24,13 +23,13 @@ class Threshold(NamedTuple):
     decisions: int
 
 
-def acceptable(suggestion: "Suggestion", threshold: float) -> bool:
+def acceptable(suggestion: Suggestion, threshold: float) -> bool:
     """Whether the top code is likely enough, with no difference in a negation or a number."""
     return any(top.p >= threshold and not top.difference for top in suggestion.candidates[:1])
 
 
 def screenful(
-    suggestions: Sequence["Suggestion"], size: int = SCREEN, floor: float = WORTH_A_GLANCE
+    suggestions: Sequence[Suggestion], size: int = SCREEN, floor: float = WORTH_A_GLANCE
 ) -> list[int]:
     """The positions of the most confident suggestions, with those for one code side by side.
 

@@ -1,4 +1,4 @@
-"""The weights under which a set of lessons is likeliest, by gradient descent."""
+"""The weights under which a set of cases is likeliest, by gradient descent."""
 
 from collections.abc import Callable, Sequence
 from itertools import count
@@ -22,7 +22,7 @@ _PULL = 5
 _DROPPED = 0.07
 
 
-class Lesson(NamedTuple):
+class TrainingCase(NamedTuple):
     """The evidence on a coded response with that response left out, and the right outcome."""
 
     evidence: CandidateFeatures
@@ -37,15 +37,15 @@ class _Scale(NamedTuple):
     spread: Any = 1
 
 
-def adjust(prior: Ranker, taught: Sequence[Lesson], seed: int, progress: Progress) -> Ranker:
-    """The prior, moved as far as the lessons warrant."""
+def adjust(prior: Ranker, taught: Sequence[TrainingCase], seed: int, progress: Progress) -> Ranker:
+    """The prior, moved as far as the cases warrant."""
     features, steps = _features(taught), max(100, 2 * _EPOCHS * len(taught) // _BATCH)
     home, random = aligned(prior, features), np.random.default_rng(seed)
     weights = _descend(taught, home, home, _Scale(), steps, random, _counter(steps, progress))
     return Ranker(features, weights)
 
 
-def fit(taught: Sequence[Lesson], networks: int, seed: int, progress: Progress) -> Ranker:
+def fit(taught: Sequence[TrainingCase], networks: int, seed: int, progress: Progress) -> Ranker:
     """The average of several networks, each fitted from a random start."""
     features, steps = _features(taught), max(600, _EPOCHS * len(taught) // _BATCH)
     random, stepped = np.random.default_rng(seed), _counter(networks * steps, progress)
@@ -57,9 +57,9 @@ def fit(taught: Sequence[Lesson], networks: int, seed: int, progress: Progress) 
     return Ranker(features, _for_unscaled(_averaged(fitted), scale))
 
 
-def _features(taught: Sequence[Lesson]) -> tuple[str, ...]:
-    """Those of embeddings come last, so lessons with and without them can be pooled."""
-    return max((lesson.evidence.names for lesson in taught), key=len)
+def _features(taught: Sequence[TrainingCase]) -> tuple[str, ...]:
+    """Those of embeddings come last, so cases with and without them can be pooled."""
+    return max((case.evidence.names for case in taught), key=len)
 
 
 def _counter(steps: int, progress: Progress) -> Callable[[], None]:
@@ -68,7 +68,7 @@ def _counter(steps: int, progress: Progress) -> Callable[[], None]:
 
 
 def _descend(
-    taught: Sequence[Lesson],
+    taught: Sequence[TrainingCase],
     start: Weights,
     home: Weights,
     scale: _Scale,
@@ -77,8 +77,8 @@ def _descend(
     stepped: Callable[[], None],
 ) -> Weights:
     """Maximise the likelihood of the outcomes by Adam, with a pull towards `home`."""
-    outcomes = np.array([lesson.outcome for lesson in taught])
-    shares = np.array([lesson.weight for lesson in taught])
+    outcomes = np.array([case.outcome for case in taught])
+    shares = np.array([case.weight for case in taught])
     weights = Weights(*(values.copy() for values in start))
     means, squares = ([np.zeros_like(values) for values in start] for _ in range(2))
     pull = _PULL / len(taught)
@@ -127,7 +127,7 @@ def _for_unscaled(weights: Weights, scale: _Scale) -> Weights:
     )
 
 
-def _padded(taught: Sequence[Lesson], features: int) -> tuple[Floats, Any]:
+def _padded(taught: Sequence[TrainingCase], features: int) -> tuple[Floats, Any]:
     rows = np.zeros((len(taught), CANDIDATES, features), np.float32)
     present = np.zeros(rows.shape[:2], bool)
     for at, (evidence, _, _) in enumerate(taught):

@@ -2,47 +2,23 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from coding import training
-from coding.descent import Lesson, Progress
+from coding.descent import Progress, TrainingCase
 from coding.duplicates import Duplicate, likely_duplicates
 from coding.embeddings import Encoder, Meaning, Meanings, meanings_of
 from coding.features import gather
-from coding.guards import Difference, difference
+from coding.guards import difference
 from coding.memory import Memory
 from coding.normalise import fold
 from coding.ranker import NEW, Ranker, built_in
+from coding.suggestion import Candidate, Suggestion
 
 # A false merge of opposites stops a concept early, so this is not left to the learnt weights.
 _OUTDONE = 0.1
-
-
-class Candidate(NamedTuple):
-    """A code and its probability.
-
-    `rests_on` is the code's earlier phrase that is most like this one, or its label where that is
-    closer. `difference` is any negation or number in which this phrase differs from it.
-    """
-
-    code: Hashable
-    p: float
-    rests_on: str
-    rests_on_label: bool
-    difference: Difference | None
-
-
-class Suggestion(NamedTuple):
-    """The likeliest codes, best first, and the probability that the phrase needs a new code.
-
-    What is left of 1 belongs to the existing codes that are not listed.
-    """
-
-    phrase: str
-    candidates: tuple[Candidate, ...]
-    p_new: float
 
 
 class Suggester:
@@ -126,9 +102,9 @@ class Suggester:
             self.ranker = training.refit(self._memory, self._meanings, seed, progress)
         return self.ranker
 
-    def lessons(self, seed: int = 0, most: int = training.MOST_LESSONS) -> list[Lesson]:
+    def training_cases(self, seed: int = 0, most: int = training.MOST_CASES) -> list[TrainingCase]:
         """What `fit` learns from. Those of several studies can be pooled for `descent.fit`."""
-        return training.lessons(self._memory, self._meanings, seed, lambda share: None, most)
+        return training.training_cases(self._memory, self._meanings, seed, lambda share: None, most)
 
     def likely_duplicates(self, limit: int = 50) -> list[Duplicate]:
         """Pairs of codes that may be one property, likeliest first."""

@@ -6,20 +6,20 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from coding.descent import Lesson, Progress, adjust, fit
+from coding.descent import Progress, TrainingCase, adjust, fit
 from coding.embeddings import Meanings, meanings_of
 from coding.features import gather
 from coding.memory import Memory
 from coding.ranker import NEW, OTHER, Ranker, built_in
 
-MOST_LESSONS = 20_000
-ENOUGH_LESSONS = 2000
+MOST_CASES = 20_000
+ENOUGH_CASES = 2000
 FEWEST_RESPONSES = 100
 _NETWORKS = 3
 # Gathering then takes several times as long, so more networks add little to the wait.
 _NETWORKS_WITH_EMBEDDINGS = 6
 _REPORT_EVERY = 128
-# Of a refit's time, the part that goes on gathering its lessons.
+# Of a refit's time, the part that goes on gathering its cases.
 _GATHERING = 0.5
 
 
@@ -44,13 +44,13 @@ def _left_out(memory: Memory, concept: Hashable, text: str, code: int) -> Iterat
             memory.set_label(code, label)
 
 
-def lessons(
+def training_cases(
     memory: Memory,
     meanings: Meanings | None,
     seed: int,
     progress: Progress,
     most: int,
-) -> list[Lesson]:
+) -> list[TrainingCase]:
     """Ask for each of a sample of the decisions what would have been suggested without it."""
     decisions, written, taught = memory.decisions(), Counter[tuple[Hashable, str]](), []
     for concept, text, _, count in decisions:
@@ -69,18 +69,20 @@ def lessons(
             outcome = NEW if alone else codes.index(code) if code in codes else OTHER
             compact = evidence._replace(rows=evidence.rows.astype(np.float16))
             # Common phrases are easy, so they count for less; their codes keep their proportions.
-            taught.append(Lesson(compact, outcome, count / written[concept, text] ** 0.7))
+            taught.append(TrainingCase(compact, outcome, count / written[concept, text] ** 0.7))
     return taught
 
 
 def refit(memory: Memory, meanings: Meanings | None, seed: int, progress: Progress) -> Ranker:
-    """A study's ranker: the built-in one adjusted while lessons are few, and then its own."""
+    """A study's ranker: the built-in one adjusted while cases are few, and then its own."""
 
     def descending(share: float) -> None:
         progress(_GATHERING + (1 - _GATHERING) * share)
 
-    taught = lessons(memory, meanings, seed, lambda at: progress(_GATHERING * at), MOST_LESSONS)
-    if len(taught) >= ENOUGH_LESSONS:
+    taught = training_cases(
+        memory, meanings, seed, lambda at: progress(_GATHERING * at), MOST_CASES
+    )
+    if len(taught) >= ENOUGH_CASES:
         networks = _NETWORKS_WITH_EMBEDDINGS if meanings else _NETWORKS
         return fit(taught, networks, seed, descending)
     return adjust(built_in(), taught, seed, descending) if taught else built_in()

@@ -17,7 +17,7 @@ from coding.suggester import Suggester
 from satura.progress import no_progress
 
 FITTED_ON = ("CPN-27", "German", "Italian")
-LESSONS_EACH = 800
+CASES_EACH = 800
 
 
 def stages(rows: list[Coded]) -> Iterator[list[Coded]]:
@@ -36,7 +36,7 @@ def fit_prior(encoder: Encoder) -> Ranker:
         for stage in stages(rows):
             for seed, used in enumerate((None, encoder)):
                 suggester = Suggester.from_coded((row[1:4] for row in stage), languages, used)
-                taught += suggester.lessons(seed, most=LESSONS_EACH)
+                taught += suggester.training_cases(seed, most=CASES_EACH)
     return descent.fit(taught, networks=1, seed=0, progress=no_progress)
 
 

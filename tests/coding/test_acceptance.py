@@ -4,7 +4,7 @@ import pytest
 
 from coding.acceptance import acceptable, audited, choose_threshold, screenful
 from coding.guards import difference
-from coding.suggester import Candidate, Suggestion
+from coding.suggestion import Candidate, Suggestion
 
 
 def suggested(p, code="a", phrase="red", p_new=0.0):

@@ -35,17 +35,17 @@ def test_merged_networks_score_raw_features_as_their_mean_scores_scaled_ones():
     assert forward(merged, rows, True).probabilities == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_fresh_fit_finds_the_rule_behind_its_lessons():
+def test_a_fresh_fit_finds_the_rule_behind_its_cases():
     chance, names = np.random.default_rng(0), ("telling", "noise")
 
-    def lesson():
+    def case():
         rows = chance.random((3, 2)) * [0.1, 5]
         outcome = rows[:, 0].argmax() if rows[:, 0].max() > 0.06 else NEW
-        return descent.Lesson(CandidateFeatures(None, None, names, rows), outcome, 1)
+        return descent.TrainingCase(CandidateFeatures(None, None, names, rows), outcome, 1)
 
-    ranker = descent.fit([lesson() for _ in range(1000)], 1, 0, lambda share: None)
+    ranker = descent.fit([case() for _ in range(1000)], 1, 0, lambda share: None)
     right = [
         ranker.probabilities(names, evidence.rows).argmax() == outcome % 5
-        for evidence, outcome, _ in (lesson() for _ in range(200))
+        for evidence, outcome, _ in (case() for _ in range(200))
     ]
     assert np.mean(right) > 0.85
