@@ -11,11 +11,6 @@ import click
 from satura.errors import InputError
 from satura.output.progress_bar import progress_bar
 
-# Satura multiplies many small matrices. On a busy machine, threads for that take six times as long.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-# At Python's default of 700, looking for cycles among a large study's rows takes half the time.
-gc.set_threshold(50_000)
-
 # name: (where it is defined, its line in --help)
 COMMANDS = {
     "serve": ("app.operations.commands:serve", "Run the whole server."),
@@ -70,6 +65,13 @@ _WITHOUT_BAR = {"serve", "web", "worker", "beat", "migrate", "restore", "reset-p
 
 
 class LazyGroup(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # Satura multiplies many small matrices, which threads slow down sixfold on a busy machine.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # At Python's default of 700, garbage collection takes half the time on a large study.
+        gc.set_threshold(50_000)
+        return super().main(*arguments, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

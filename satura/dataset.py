@@ -3,8 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
+from html import escape
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+from satura.output.notebook import data_frame, table_html
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class SampleKey(NamedTuple):
@@ -32,7 +38,7 @@ class Response(NamedTuple):
 class Dataset:
     """Responses in file order, each concept's category, and what to tell the user about them."""
 
-    responses: list[Response]
+    responses: list[Response] = field(repr=False)
     categories: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -78,3 +84,13 @@ class Dataset:
         """(group, participant) pairs: labs often number each group's participants from 1."""
         pairs = ((key.group, name) for key, lists in self.listings.items() for name in lists)
         return list(dict.fromkeys(pairs))
+
+    def to_pandas(self) -> "DataFrame":
+        """A row for each response, which `read_dataset` takes back."""
+        frame = data_frame(Response._fields, self.responses).rename(columns={"text": "response"})
+        status = frame.pop("invalid").map({True: "invalid", False: ""})
+        return frame.assign(status=status, category=frame["concept"].map(self.categories))
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        return notes + table_html("Responses", Response._fields, self.responses)

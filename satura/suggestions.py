@@ -14,6 +14,7 @@ from coding.suggester import Suggester, Suggestion
 from satura.dataset import Dataset, Response
 from satura.output.tables import Table
 from satura.progress import Progress
+from satura.reading.grids import Source
 from satura.reading.layout import Sheet
 from satura.reading.options import ReadOptions
 from satura.reading.responses import find_layout, read_layout
@@ -37,13 +38,13 @@ class Uncoded(NamedTuple):
     notes: list[str]
 
 
-def read_uncoded(path: Path, options: ReadOptions) -> Uncoded:
+def read_uncoded(source: Source, options: ReadOptions) -> Uncoded:
     """The file's own rows if each holds one response, and otherwise a row for each response."""
     options = replace(options, columns={**options.columns, "code": ""})
-    sheet, responses = _read(path, replace(options, split=options.split or "none"))
+    sheet, responses = _read(source, replace(options, split=options.split or "none"))
     several_lines = sum("\n" in one.text.strip() for one in responses)
     if not options.split and 2 * several_lines > len(responses):
-        sheet, responses = _read(path, replace(options, split="newline"))
+        sheet, responses = _read(source, replace(options, split="newline"))
     text = sheet.index("response")
     rows = [cells for _, cells in sheet.rows()] if sheet.columns and text is not None else []
     filled = {
@@ -63,9 +64,10 @@ def read_uncoded(path: Path, options: ReadOptions) -> Uncoded:
     )
 
 
-def _read(path: Path, options: ReadOptions) -> tuple[Sheet, list[Response]]:
-    layout = find_layout(path, options)
-    return layout.sheet, read_layout(layout, options, path.stem, need_participants=False).responses
+def _read(source: Source, options: ReadOptions) -> tuple[Sheet, list[Response]]:
+    layout = find_layout(source, options)
+    name = "concept" if isinstance(source, bytes) else Path(source).stem
+    return layout.sheet, read_layout(layout, options, name, need_participants=False).responses
 
 
 def suggestion_table(

@@ -8,12 +8,9 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from satura.analysis.options import Options
 from satura.analysis.results import Figure, Result
 from satura.analysis.samples import Samples
-from satura.dataset import Dataset
 from satura.formats import counted
-from satura.output.progress_bar import progress_bar
 
 AT_COMMON_T = ("lists", "subsamples", "seed")
 CUT_OFF = ("min_frequency", "min_share")
@@ -31,6 +28,7 @@ class Analysis(NamedTuple):
 
     def run(self, samples: Samples) -> Result:
         result: Result = self._module("computations").run(samples)
+        result.draw = self.figures
         if samples.unreviewed:
             fate = "are left out" if self.name in ("norms", "similarity") else "count as singletons"
             result.notes.append(
@@ -178,9 +176,3 @@ _ALL = [
     ),
 ]
 ANALYSES = {analysis.name: analysis for analysis in _ALL}
-
-
-def analyse(name: str, dataset: Dataset, **options: Any) -> Result:
-    """Run the analysis that the command `name` runs. The options are the fields of `Options`."""
-    with progress_bar(ANALYSES[name].title) as progress:
-        return ANALYSES[name].run(Samples(dataset, Options(**options), progress))

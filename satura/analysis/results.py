@@ -1,11 +1,20 @@
 """What an analysis hands to a command, a page or the report."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from satura.errors import InputError
+from satura.output.charts import MEDIA_TYPES, render
+from satura.output.notebook import data_frame, table_html
 from satura.output.tables import Table
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass
@@ -14,7 +23,7 @@ class Output:
 
     title: str
     columns: Sequence[str]
-    source: Iterable[Sequence[Any]]
+    source: Iterable[Sequence[Any]] = field(repr=False)
     # In a matrix, the number of leading columns that name the row.
     matrix_keys: int = 0
 
@@ -30,6 +39,29 @@ class Output:
     def records(self) -> Iterator[dict[str, Any]]:
         return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
 
+    def to_pandas(self) -> "DataFrame":
+        return data_frame(self.columns, self.rows)
+
+    def _repr_html_(self) -> str:
+        return table_html(self.title, self.columns, self.rows)
+
+
+class Figure(NamedTuple):
+    name: str
+    title: str
+    # An Altair chart.
+    chart: Any
+
+    def save(self, path: Path | str) -> None:
+        """In the format that the file's name ends in."""
+        if (file_format := Path(path).suffix[1:].lower()) not in MEDIA_TYPES:
+            raise InputError("A figure's name must end in .svg, .png or .pdf.")
+        Path(path).write_bytes(render(self.chart, file_format))
+
+    def _repr_html_(self) -> str:
+        image = f"data:image/svg+xml;base64,{b64encode(render(self.chart)).decode()}"
+        return f'<h4>{escape(self.title)}</h4><img src="{image}" alt="{escape(self.title)}">'
+
 
 @dataclass
 class Result:
@@ -41,12 +73,21 @@ class Result:
     methods: list[str] = field(default_factory=list)
     # How the samples were made comparable, such as "at 15 lists".
     basis: str = ""
+    draw: Callable[["Result"], Iterable[Figure]] = field(default=lambda _: (), repr=False)
 
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        """By name, the main one first."""
+        return {figure.name: figure for figure in self.draw(self)}
 
-class Figure(NamedTuple):
-    name: str
-    title: str
-    chart: Any
+    def to_pandas(self) -> "DataFrame":
+        """The main table."""
+        return next(iter(self.tables.values())).to_pandas()
+
+    def _repr_html_(self) -> str:
+        notes = [f"<p>{escape(note)}</p>" for note in self.notes]
+        parts: list[Figure | Output] = [*self.figures.values(), *self.tables.values()]
+        return "".join([*notes, *(part._repr_html_() for part in parts)])
 
 
 def p_text(p: float) -> str:

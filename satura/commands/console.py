@@ -4,13 +4,12 @@ import errno
 import os
 import sys
 from collections.abc import Iterator
-from typing import Any
 
 import click
 
 from satura.errors import InputError
 from satura.output.progress_bar import paused, progress_bar
-from satura.output.tables import Table, csv_chunks
+from satura.output.tables import Table, cell_text, csv_chunks
 
 __all__ = ["print_table", "progress_bar", "say"]
 
@@ -54,16 +53,9 @@ def _aligned(table: Table) -> Iterator[str]:
     """
     from rich.cells import cell_len
 
-    rows = [list(map(_cell, table.columns)), *(list(map(_cell, row)) for row in table.rows)]
+    rows = [list(map(cell_text, table.columns)), *(list(map(cell_text, row)) for row in table.rows)]
     lengths = {text: cell_len(text) for text in set().union(*rows)}
     widths = [max(map(lengths.__getitem__, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = zip(row, widths, strict=True)
         yield "  ".join([text + " " * (width - lengths[text]) for text, width in cells]).rstrip()
-
-
-def _cell(value: Any) -> str:
-    if value is None:
-        return ""
-    text = f"{value:.3f}" if isinstance(value, float) else str(value)
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -24,6 +24,14 @@ class Table(NamedTuple):
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
 
+def cell_text(value: Any) -> str:
+    """A cell for reading on a screen: rounded, and on one line."""
+    if value is None:
+        return ""
+    text = f"{value:.3f}" if isinstance(value, float) else str(value)
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
 @lru_cache(maxsize=4096)
 def guard(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 from app.db.transactions import db
 from app.monitor.services import sample_rows
-from satura.analysis.catalogue import ANALYSES, analyse
+from satura import ANALYSES, analyse
 from satura.ordering import alphabetical
 from satura.output.charts import render
 from tests.app.exchange.studies import table

@@ -82,7 +82,7 @@ def codebook(session: Session, study: Study, progress: Progress) -> Table:
 
 
 def norms(session: Session, study: Study, progress: Progress) -> Table:
-    from satura.analysis.catalogue import analyse
+    from satura import analyse
 
     dataset = study_dataset(session, study.id, progress)
     if any(response.code for response in dataset.responses):

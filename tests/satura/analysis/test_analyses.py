@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from satura.analysis.catalogue import ANALYSES, analyse
+from satura import ANALYSES, analyse
 from satura.analysis.samples import side_by_side
 from satura.dataset import Dataset
 from satura.errors import InputError
