@@ -57,7 +57,7 @@ def run_analysis(
             content = [svg := b"".join(content)]
             if len(svg) > _QUICK_SVG_BYTES:
                 keep(f"{filename.removesuffix('svg')}png", [convert(svg, "png")])
-        save_file(job.id, filename, _packed(content))
+        save_file(job, filename, _packed(content))
 
     return {"shown": present(analysis, result, keep, part_of(job.report, 0.8, 1))}
 
@@ -70,7 +70,7 @@ def run_report(job: RunningJob) -> dict[str, Any]:
         options = _options(session, study, {"bootstrap": DEFAULT_REPLICATES})
     page = write_report(study.name, dataset, options, protocol, part_of(job.report, _READING, 1))
     filename = f"{secure_filename(study.name) or 'study'}-report.html"
-    save_file(job.id, filename, [page.encode()])
+    save_file(job, filename, [page.encode()])
     return {"message": "The report is ready. It opens in any browser.", "download": filename}
 
 

@@ -35,7 +35,7 @@ def export_file(job: RunningJob, name: str) -> dict[str, Any]:
     with TemporaryFile() as file:
         write_file(_study(job), name, file, part_of(job.report, 0, 0.95))
         file.seek(0)
-        save_file(job.id, FILE_NAMES[name], iter(partial(file.read, MEGABYTE), b""))
+        save_file(job, FILE_NAMES[name], iter(partial(file.read, MEGABYTE), b""))
     return {"message": "The file is ready.", "download": FILE_NAMES[name]}
 
 

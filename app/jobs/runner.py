@@ -2,6 +2,8 @@
 
 import logging
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -10,7 +12,7 @@ import sqlalchemy as sa
 from sqlmodel import col, select
 
 from app.db.columns import now
-from app.db.transactions import db
+from app.db.transactions import Session, db
 from app.jobs.kinds import function_for
 from app.jobs.models import Job, JobStatus, jobs
 from satura.errors import InputError
@@ -26,6 +28,10 @@ _UNEXPECTED = "Something went wrong on the server. Please try again."
 logger = logging.getLogger(__name__)
 
 
+class Superseded(Exception):
+    """The job was deleted, or given to another worker because this one was presumed dead."""
+
+
 @dataclass
 class RunningJob:
     """What a job's function is given."""
@@ -33,16 +39,31 @@ class RunningJob:
     id: int
     study_id: int | None
     account_id: int | None
+    attempts: int
     progress: float = 0
+    is_superseded: bool = False
 
     def report(self, share_done: float) -> None:
         """Cheap, and safe inside a transaction: another thread stores it."""
+        if self.is_superseded:
+            raise Superseded
         self.progress = share_done
+
+
+@contextmanager
+def writing_for(job: Job | RunningJob) -> Iterator[Session]:
+    """A transaction for a job's state and files, refused if a later attempt has begun."""
+    with db.write() as session:
+        if session.run(sa.select(jobs.c.attempts).filter_by(id=job.id)).scalar() != job.attempts:
+            raise Superseded
+        yield session
 
 
 def run_queued_jobs() -> None:
     while job := _claim():
-        _update(job.id, _outcome(job))
+        running = RunningJob(job.id, job.study_id, job.account_id, job.attempts)
+        with suppress(Superseded):
+            _update(running, _perform(job, running))
 
 
 def _claim() -> Job | None:
@@ -56,14 +77,16 @@ def _claim() -> Job | None:
         return job
 
 
-def _outcome(job: Job) -> dict[str, Any]:
+def _perform(job: Job, running: RunningJob) -> dict[str, Any]:
     if job.attempts > _MAX_ATTEMPTS:
         return {"status": JobStatus.FAILED, "error": _UNEXPECTED}
-    running, finished = RunningJob(job.id, job.study_id, job.account_id), threading.Event()
+    finished = threading.Event()
     reporter = threading.Thread(target=_keep_reporting, args=(running, finished), daemon=True)
     reporter.start()
     try:
         result = function_for(job.kind)(running, **job.arguments)
+    except Superseded:
+        raise
     except InputError as error:
         return {"status": JobStatus.FAILED, "error": error.cause}
     except Exception:
@@ -78,14 +101,16 @@ def _outcome(job: Job) -> dict[str, Any]:
 def _keep_reporting(running: RunningJob, finished: threading.Event) -> None:
     while not finished.wait(_REPORT_SECONDS):
         try:
-            _update(running.id, {"progress": running.progress, "alive_at": now()})
+            _update(running, {"progress": running.progress, "alive_at": now()})
+        except Superseded:
+            running.is_superseded = True
         except sa.exc.OperationalError:
             logger.warning("The progress of job %s could not be stored.", running.id)
 
 
-def _update(job_id: int, values: dict[str, Any]) -> None:
-    with db.write() as session:
-        session.run(jobs.update().where(jobs.c.id == job_id).values(values))
+def _update(running: RunningJob, values: dict[str, Any]) -> None:
+    with writing_for(running) as session:
+        session.run(jobs.update().filter_by(id=running.id).values(values))
 
 
 def tidy_jobs() -> bool:

@@ -5,9 +5,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.db.transactions import SERVER_WIDE, Session, db
+from app.db.transactions import Session, db
 from app.jobs.models import Job, JobKind, JobStatus, job_chunks
 from app.jobs.queue import send_after_commit
+from app.jobs.runner import RunningJob, writing_for
 
 RUN_JOBS_TASK = "run_jobs"
 _CHUNK_BYTES = 1 << 20
@@ -47,13 +48,13 @@ def release_job(session: Session, job: Job) -> None:
         send_after_commit(session, RUN_JOBS_TASK)
 
 
-def save_file(job_id: int, name: str, content: Iterable[bytes]) -> None:
+def save_file(job: Job | RunningJob, name: str, content: Iterable[bytes]) -> None:
     """Store a file a megabyte at a time. Call it outside any write transaction."""
-    with db.write(SERVER_WIDE) as session:
-        session.run(job_chunks.delete().where(_of_file(job_id, name)))
+    with writing_for(job) as session:
+        session.run(job_chunks.delete().where(_of_file(job.id, name)))
     for number, chunk in enumerate(_even_chunks(content)):
-        with db.write(SERVER_WIDE) as session:
-            row = {"job_id": job_id, "name": name, "number": number, "content": chunk}
+        with writing_for(job) as session:
+            row = {"job_id": job.id, "name": name, "number": number, "content": chunk}
             session.run(job_chunks.insert(), row)
 
 

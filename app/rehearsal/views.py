@@ -61,7 +61,7 @@ def start_plan(study_id: int) -> ResponseReturnValue:
     arguments = {name: form[name].data for name in ("source", "concurrency", *Prices._fields)}
     job = _held_job(JobKind.PLAN, arguments, "Planning", "rehearsal.plan_result")
     if form.source.data == jobs.PILOT:
-        save_file(job.id, jobs.PILOT, [form.pilot.data.read()])
+        save_file(job, jobs.PILOT, [form.pilot.data.read()])
     return _run(job)
 
 

@@ -44,7 +44,7 @@ def hold_upload(file: FileStorage, study_id: int | None) -> Upload:
             account_id=None,
             held=True,
         )
-    save_file(holder.id, FILE, iter(partial(file.stream.read, MEGABYTE), b""))
+    save_file(holder, FILE, iter(partial(file.stream.read, MEGABYTE), b""))
     return Upload(holder.id, name)
 
 

@@ -48,7 +48,7 @@ def plan_study(job: RunningJob, source: str, concurrency: int, **prices: float) 
             raise InputError("No concept has two coded lists yet. Plan for typical concepts.")
     rules = plans.every_rule(rule_for(study), [*plans.TARGETS, study.target], RuleKind)
     table = plans.plan_table(basis, rules, design, plans.Prices(**prices), progress=job.report)
-    save_file(job.id, "plan.csv", csv_file(table))
+    save_file(job, "plan.csv", csv_file(table))
     return {
         "plan": table.records(),
         "design": design._asdict(),
@@ -80,7 +80,7 @@ def rehearse_study(job: RunningJob, kind: str, concurrency: int, seed: int) -> d
     rehearsal = Rehearsal(roles, per_participant, concurrency, budget, seed)
     open_samples = _play(rehearsal, job)
     table = _outcome_table(rows, rehearsal)
-    save_file(job.id, "rehearsal.csv", csv_file(table))
+    save_file(job, "rehearsal.csv", csv_file(table))
     records = sorted(table.records(), key=lambda record: -record["lists"])
     return {
         "participants": len(rehearsal.sittings),

@@ -4,11 +4,11 @@ import pytest
 
 from app.db.columns import now
 from app.db.transactions import db
-from app.jobs import tasks
+from app.jobs import runner, tasks
 from app.jobs.kinds import function_for
 from app.jobs.models import Job, JobChunk, JobKind, jobs
 from app.jobs.services import create_job, read_file, save_file
-from tests.app.factories import make_account, make_study, rows, settle
+from tests.app.factories import make_account, make_study, rows, settle, wait_until
 
 
 @pytest.fixture
@@ -30,9 +30,9 @@ def test_every_kind_of_job_has_a_function_of_its_own():
 
 
 def test_a_large_file_comes_back_whole(start):
-    job_id = start(held=True)
-    save_file(job_id, "ones.txt", [b"1" * 1_000_000] * 3)
-    assert b"".join(read_file(job_id, "ones.txt")) == b"1" * 3_000_000
+    [job] = rows(Job, id=start(held=True))
+    save_file(job, "ones.txt", [b"1" * 1_000_000] * 3)
+    assert b"".join(read_file(job.id, "ones.txt")) == b"1" * 3_000_000
 
 
 def test_only_the_one_who_started_a_job_gets_its_file(client, client_for, start):
@@ -56,3 +56,32 @@ def test_a_dead_workers_job_is_run_again_and_an_old_one_deleted(start):
         tasks.sweep()
         settle()
         assert len(rows(Job)) == len(rows(JobChunk)) == left
+
+
+@pytest.mark.parametrize("late_step", ["ends", "saves", "reports"])
+def test_a_worker_that_was_presumed_dead_cannot_overwrite_its_successor(
+    start, monkeypatch, late_step
+):
+    [job] = rows(Job, id=start(held=True))
+    went_on = []
+
+    def outlived(running):
+        with db.write() as session:
+            successor = {"attempts": job.attempts + 1, "status": "done", "result": {"by": "second"}}
+            session.run(jobs.update().values(successor))
+        save_file(rows(Job)[0], "file", [b"second"])
+        if late_step == "saves":
+            save_file(running, "file", [b"first"])
+        elif late_step == "reports":
+            wait_until(lambda: running.report(0.5))
+        went_on.append(True)
+        return {"by": "first"}
+
+    claims = [None, job]
+    with monkeypatch.context() as patched:
+        patched.setattr(runner, "_claim", claims.pop)
+        patched.setattr(runner, "function_for", lambda kind: outlived)
+        runner.run_queued_jobs()
+    assert bool(went_on) == (late_step == "ends")
+    assert rows(Job)[0].result == {"by": "second"}
+    assert b"".join(read_file(job.id, "file")) == b"second"

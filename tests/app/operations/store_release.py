@@ -38,7 +38,7 @@ def fill():
         job = create_job(
             session, JobKind.PREVIEW_UPLOAD, {"rows": [1, None]}, title="Upload", held=True, **place
         )
-    save_file(job.id, "upload", [b"\0\xff\\\n"])
+    save_file(job, "upload", [b"\0\xff\\\n"])
     factories.settle()
     return study
 

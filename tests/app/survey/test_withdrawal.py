@@ -24,7 +24,7 @@ def everything_stored():
 
 def add_job(study, status):
     with db.write() as session:
-        session.add(job := Job(study_id=study.id, title="Export", function="a:b", status=status))
+        session.add(job := Job(study_id=study.id, title="Export", kind="export", status=status))
     return job
 
 
@@ -37,7 +37,7 @@ def test_withdrawal_erases_the_text_wherever_it_went(database, study, walker):
     walker.send(second, "zebra draft", action="more")
     add_list(study, first.concept, ["shared"])
     code_phrases(study)
-    save_file(add_job(study, "done").id, "export", [b"zebra response"])
+    save_file(add_job(study, "done"), "export", [b"zebra response"])
     assert sample_of(study, first.concept).T == 2 and "zebra" in everything_stored()
 
     assert walker.open(f"{first.url}/withdraw").status == 200 and "zebra" in everything_stored()
