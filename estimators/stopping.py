@@ -10,6 +10,7 @@ from estimators.assurance import coverage_bound, standard_errors
 from estimators.counts import Counts, count
 from estimators.coverage import coverage, reaches, t_star
 from estimators.estimate import DEFAULT_TARGET
+from estimators.reasons import Reason
 
 # A sample is held for the researcher when most of this many first participants skip it.
 EARLY_LISTINGS = 10
@@ -88,40 +89,37 @@ class Evidence:
 
 
 class Verdict(NamedTuple):
-    """A sample's state, the reason in a researcher's words, and the lists it still needs."""
+    """A sample's state, the reason for it, and the lists it still needs."""
 
     state: State
-    reason: str
+    reason: Reason
     need: int = 0
 
 
-MOSTLY_SKIPPED = Verdict(
-    State.WAITING, "Most of its first participants skipped it, so it waits for the researcher."
-)
 _COMPLETE = {
-    RuleKind.ESTIMATE: "Coverage reached the target.",
-    RuleKind.ASSURED: "True coverage reached the target with probability {assurance:g}.",
-    RuleKind.TWO_STAGE: "The first stage and its t* further lists were collected.",
-    RuleKind.FIXED: "The fixed number of lists was collected.",
+    RuleKind.ESTIMATE: Reason.TARGET_REACHED,
+    RuleKind.ASSURED: Reason.TARGET_ASSURED,
+    RuleKind.TWO_STAGE: Reason.STAGES_COLLECTED,
+    RuleKind.FIXED: Reason.FIXED_NUMBER_COLLECTED,
 }
 
 
 def judge(rule: Rule, evidence: Evidence) -> Verdict:
     """Apply the rule to a sample. Only the confirmed reading completes it."""
     if has_enough(rule, evidence.confirmed, evidence.used, evidence.first_stage):
-        return Verdict(State.COMPLETE, _COMPLETE[rule.kind].format(assurance=rule.assurance))
+        return Verdict(State.COMPLETE, _COMPLETE[rule.kind])
     room = rule.max_lists - evidence.used
     if room <= 0:
         if _coding_might_complete(rule, evidence):
-            return Verdict(State.WAITING, "At the maximum; coding its backlog may complete it.")
-        return Verdict(State.CAPPED, "The maximum number of lists was reached.")
+            return Verdict(State.WAITING, Reason.BACKLOG_AT_MAXIMUM)
+        return Verdict(State.CAPPED, Reason.MAXIMUM_REACHED)
     if 2 * evidence.early_skips > EARLY_LISTINGS:
-        return MOSTLY_SKIPPED
+        return Verdict(State.WAITING, Reason.MOSTLY_SKIPPED)
     if rule.kind == RuleKind.FIXED:
-        return Verdict(State.COLLECTING, "Below the fixed number of lists.", room)
+        return Verdict(State.COLLECTING, Reason.BELOW_FIXED_NUMBER, room)
     if evidence.lists < rule.fewest_lists:
         need = min(rule.fewest_lists - evidence.lists, room)
-        return Verdict(State.COLLECTING, "Below the minimum number of lists.", need)
+        return Verdict(State.COLLECTING, Reason.BELOW_MINIMUM, need)
     if reason := _reason_to_wait(rule, evidence):
         return Verdict(State.WAITING, reason)
     reason, need = _shortfall(rule, evidence)
@@ -178,18 +176,18 @@ def _coding_might_complete(rule: Rule, evidence: Evidence) -> bool:
     return reaches(coverage(best), rule.target)
 
 
-def _reason_to_wait(rule: Rule, evidence: Evidence) -> str | None:
+def _reason_to_wait(rule: Rule, evidence: Evidence) -> Reason | None:
     if not evidence.unreviewed:
         return None
     if rule.kind == RuleKind.TWO_STAGE:
         uncoded = evidence.first_stage_unreviewed > 0
-        return "The first stage must be coded before t* is known." if uncoded else None
+        return Reason.FIRST_STAGE_UNCODED if uncoded else None
     if _backlog_too_large(evidence):
-        return "Too many responses are unreviewed to tell whether more lists are needed."
+        return Reason.BACKLOG_TOO_LARGE
     if evidence.projected is not None and _projected_to_suffice(rule, evidence):
-        return "It is projected to have enough lists, or very nearly, once its backlog is coded."
+        return Reason.PROJECTED_TO_SUFFICE
     if evidence.was_complete and has_enough(rule, _without_backlog(evidence), evidence.used):
-        return "It was complete, and only unreviewed responses hold it below the target."
+        return Reason.HELD_DOWN_BY_BACKLOG
     return None
 
 
@@ -206,14 +204,14 @@ def _without_backlog(evidence: Evidence) -> Counts:
     return Counts(T, S_obs - backlog, U - backlog, Q1 - backlog, Q2)
 
 
-def _shortfall(rule: Rule, evidence: Evidence) -> tuple[str, int]:
+def _shortfall(rule: Rule, evidence: Evidence) -> tuple[Reason, int]:
     counts = evidence.best_reading
     if rule.kind == RuleKind.TWO_STAGE:
         total = _lists_in_two_stages(rule, evidence.first_stage or counts)
-        return "In the second stage.", total - counts.T
+        return Reason.SECOND_STAGE, total - counts.T
     if rule.kind == RuleKind.ESTIMATE:
-        return "Coverage is below the target.", t_star(counts, rule.target) or 0
+        return Reason.BELOW_TARGET, t_star(counts, rule.target) or 0
     # The estimate has to clear the target by the bound's margin.
     margin = (coverage(counts) or 0) - (judged_coverage(rule, counts) or 0)
     aim = min(rule.target + margin, (1 + rule.target) / 2)
-    return "Coverage is not yet assured to be at the target.", t_star(counts, aim) or 0
+    return Reason.NOT_YET_ASSURED, t_star(counts, aim) or 0

@@ -1,4 +1,4 @@
-"""Forms that act once, who made an invitation, and ids that an old page cannot mistake."""
+"""Forms that act once, who made an invitation, lasting ids, and a sample's reason as an enum."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -6,8 +6,30 @@ from alembic import op
 revision = "0003"
 down_revision = "0002"
 
+# How each sentence that was stored began.
+_REASONS = {
+    "Coverage reached the target": "target-reached",
+    "True coverage reached the target": "target-assured",
+    "The first stage and its": "stages-collected",
+    "The fixed number of lists": "fixed-number-collected",
+    "The maximum number of lists": "maximum-reached",
+    "Closed by the researcher": "closed",
+    "Below the minimum number of": "below-minimum",
+    "Below the fixed number of": "below-fixed-number",
+    "Coverage is below the target": "below-target",
+    "Coverage is not yet assured": "not-yet-assured",
+    "In the second stage": "second-stage",
+    "Most of its first participants": "mostly-skipped",
+    "At the maximum; coding its": "backlog-at-maximum",
+    "The first stage must be": "first-stage-uncoded",
+    "Too many responses are unreviewed": "backlog-too-large",
+    "It is projected to have": "projected-to-suffice",
+    "It was complete, and only": "held-down-by-backlog",
+}
+
 
 def upgrade() -> None:
+    _store_reasons_as_enums()
     op.create_table(
         "sentform",
         sa.Column("key", sa.String(), nullable=False),
@@ -32,3 +54,11 @@ def upgrade() -> None:
         for table in ("invitation", "membership", "question", "readtoken", "study_group"):
             with op.batch_alter_table(table, recreate="always", table_kwargs=never_reused):
                 pass
+
+
+def _store_reasons_as_enums() -> None:
+    table = sa.table("sample", sa.column("reason", sa.String()))
+    known = ((table.c.reason.startswith(start), value) for start, value in _REASONS.items())
+    op.execute(table.update().values(reason=sa.case(*known, else_="not-judged")))
+    with op.batch_alter_table("sample") as sample:
+        sample.alter_column("reason", type_=sa.String(32))

@@ -12,10 +12,11 @@ from app.studies.models import concepts, rule_for, samples, state_changes, studi
 from app.studies.samples import UPDATE_SAMPLE, any_stale, availability
 from estimators.assignment import Urgency, urgency
 from estimators.coverage import coverage
+from estimators.reasons import Reason
 from estimators.richness import richness
 from estimators.stopping import State, Verdict, judge
 
-CLOSED = Verdict(State.CLOSED, "Closed by the researcher.")
+CLOSED = Verdict(State.CLOSED, Reason.CLOSED)
 # Samples stored in one commit: few enough that a waiting submission barely notices.
 _BATCH = 25
 # Projections take longer, and results that are ready must not wait for them.
@@ -44,6 +45,7 @@ class Assessment(NamedTuple):
     sample_id: int
     version: int
     verdict: Verdict
+    assurance: float
     goal: int
     urgency: Urgency
     projected_counts: list[int]
@@ -84,6 +86,7 @@ def _assess(session: Session, study: Any, sample: Any) -> Assessment:
         sample.id,
         sample.data_version,
         verdict,
+        rule.assurance,
         goal=evidence.used + verdict.need,
         urgency=urgency(rule, evidence, verdict, budgeted=study.participant_budget is not None),
         projected_counts=list(projected or ()),
@@ -113,7 +116,7 @@ def store(session: Session, assessments: list[Assessment]) -> None:
             "reason": verdict.reason,
         }
         if verdict.state != sample.state:
-            changes.append(outcome)
+            changes.append(outcome | {"reason": verdict.reason.sentence(assessment.assurance)})
         updates.append(outcome | _bookkeeping(sample, assessment, verdict))
     session.run(UPDATE_SAMPLE, updates)
     session.run(_LOG_CHANGE, changes)

@@ -16,7 +16,8 @@ from app.studies.services import concept_matches
 from app.survey.models import LEFT_OUT, Progress, Source, participants
 from estimators.counts import Counts
 from estimators.estimate import Estimate, estimate
-from estimators.stopping import MOSTLY_SKIPPED, State
+from estimators.reasons import Reason
+from estimators.stopping import State
 
 _STALE_AFTER = timedelta(seconds=10)
 # With no more than this share of it unreviewed, the confirmed reading is near enough.
@@ -70,7 +71,7 @@ def overview(session: Session, study: Study) -> Overview:
         if row.state == State.COLLECTING and row.samples < study.concepts_per_participant:
             found.short_sittings[names[row.group_id]] = row.samples
     if found.states[State.WAITING]:
-        skipped = {"study_id": study.id, "state": State.WAITING, "reason": MOSTLY_SKIPPED.reason}
+        skipped = {"study_id": study.id, "state": State.WAITING, "reason": Reason.MOSTLY_SKIPPED}
         found.mostly_skipped = _count(session, samples, **skipped)
     people = {"study_id": study.id, "source": Source.LIVE}
     found.finished = _count(session, participants, **people, progress=Progress.FINISHED)

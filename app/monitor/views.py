@@ -17,7 +17,7 @@ from app.studies.models import Concept, Group, Sample, StateChange, Status
 from app.studies.services import accept_skips, set_sample_closed
 from app.web.downloads import download
 from app.web.paging import requested_page
-from estimators.stopping import MOSTLY_SKIPPED
+from estimators.reasons import Reason
 
 blueprint = Blueprint("monitor", __name__, url_prefix="/studies/<int:study_id>/progress")
 blueprint.add_app_template_test(services.is_nearly_coded, "nearly_coded")
@@ -66,7 +66,7 @@ def sample(study_id: int, sample_id: int) -> ResponseReturnValue:
             },
             properties=properties_by_frequency(session, found),
             skips=sum(listing.skipped for listing in found),
-            mostly_skipped=sample.reason == MOSTLY_SKIPPED.reason,
+            mostly_skipped=sample.reason == Reason.MOSTLY_SKIPPED,
             flagged=len(flagged),
             coverage_without_flagged=coverage_without(found, flagged),
             changes=session.exec(history.order_by(col(StateChange.id).desc()).limit(50)).all(),

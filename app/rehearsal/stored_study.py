@@ -10,7 +10,8 @@ from app.studies.models import concepts, groups, rule_for, samples
 from estimators.counts import Counts
 from estimators.forecast import Standing
 from estimators.planning import Design
-from estimators.stopping import MOSTLY_SKIPPED, State
+from estimators.reasons import Reason
+from estimators.stopping import State
 
 
 def sample_rows(session: Session, study_id: int) -> list[Any]:
@@ -42,7 +43,7 @@ def best_reading(sample: Any) -> Counts | None:
 def standing(study: Any, sample: Any) -> Standing:
     lists = sample[0]
     # One that waits for the researcher takes no participants unless they decide so.
-    set_aside = sample.closed or sample.reason == MOSTLY_SKIPPED.reason
+    set_aside = sample.closed or sample.reason == Reason.MOSTLY_SKIPPED
     return Standing(
         rule_for(study, sample.target, sample.max_lists),
         State.CLOSED if set_aside else sample.state,

@@ -18,6 +18,7 @@ from app.db.columns import (
     sort_key,
     table_of,
 )
+from estimators.reasons import Reason
 from estimators.stopping import Rule, RuleKind, State
 
 
@@ -149,7 +150,7 @@ class Sample(SQLModel, table=True):
     # The five counts expected once the backlog is coded; empty where that was not projected.
     projected_counts: list[int] = json_value(list)
     state: State = one_of(State, State.COLLECTING)
-    reason: str = ""
+    reason: Reason = one_of(Reason, Reason.NOT_JUDGED)
     need: int = 0
     urgency_level: float = 0
     urgency_step: float = 1
@@ -173,6 +174,7 @@ class StateChange(SQLModel, table=True):
     sample_id: int = belongs_to("sample")
     at: datetime = created()
     state: State = one_of(State)
+    # The sentence as it was shown then, which holds the assurance of that time.
     reason: str
     target: float
     T: int

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from estimators.counts import Counts
+from estimators.reasons import Reason
 from estimators.stopping import (
-    MOSTLY_SKIPPED,
     Evidence,
     Rule,
     RuleKind,
@@ -102,7 +102,11 @@ def test_at_the_maximum_a_sample_waits_only_if_its_backlog_could_complete_it():
 
 def test_six_early_skips_hold_a_sample_for_the_researcher():
     assert judge(Rule(), Evidence([], 0, 5, early_skips=5)).state == State.COLLECTING
-    assert judge(Rule(), Evidence([], 0, 6, early_skips=6)) == MOSTLY_SKIPPED
+    assert judge(Rule(), Evidence([], 0, 6, early_skips=6)) == (
+        State.WAITING,
+        Reason.MOSTLY_SKIPPED,
+        0,
+    )
 
 
 @pytest.mark.parametrize("values", [{"target": 1}, {"target": float("nan")}, {"assurance": 0}])

@@ -27,7 +27,8 @@ def estimates(session: Session, study: Study, progress: Progress) -> Table:
         for sample in study_samples(session, study.id, progress):
             target = sample.own_target or study.target
             figures = estimate(_counts(session, sample), target)
-            yield [sample.concept, sample.group, *figures, target, str(sample.state), sample.reason]
+            reason = sample.reason.sentence(study.assurance)
+            yield [sample.concept, sample.group, *figures, target, str(sample.state), reason]
 
     columns = ["concept", "group", *Estimate._fields, "target", "state", "reason"]
     return without_single_group(session, study, Table(columns, rows()))

@@ -18,7 +18,8 @@ from app.studies.places import paid_participants
 from app.survey.models import listings, participants, responses
 from estimators.assignment import full_sittings
 from estimators.forecast import forecast
-from estimators.stopping import MOSTLY_SKIPPED, State
+from estimators.reasons import Reason
+from estimators.stopping import State
 
 FORECAST_TASK = "forecast"
 _FORMAT = 1
@@ -28,7 +29,7 @@ _TRUSTED_FOR = timedelta(minutes=1)
 _NAMED_CONCEPTS = 12
 # In a longer round the uncoded lists make samples wait, and its last participants find no place.
 _MOST_IN_TURN = 10
-_SET_ASIDE = samples.c.reason == MOSTLY_SKIPPED.reason
+_SET_ASIDE = samples.c.reason == Reason.MOSTLY_SKIPPED
 _UNFINISHED_BY_PLACES = (
     sa.select(*samples.c["group_id", "places"], sa.func.count())
     .where(samples.c.study_id == sa.bindparam("study_id"))
