@@ -2,16 +2,17 @@
 
 import logging
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import sqlalchemy as sa
 
 from app.db.transactions import Session, db, in_batches
 from app.monitor.evidence import CodedListing
-from app.review.models import phrases
+from app.review.models import codes, phrases
 from app.review.suggestions.suggesters import suggest
 from estimators.projection import Pending, project
 from estimators.stopping import Evidence, Rule, worth_projecting
@@ -25,13 +26,19 @@ logger = logging.getLogger(__name__)
 _TEXTS = sa.select(phrases.c.id, phrases.c.text).where(
     phrases.c.id.in_(sa.bindparam("ids", expanding=True))
 )
+# Changes whenever a code leaves the codebook or comes back. Only such codes have no key.
+_MERGES = sa.select(sa.func.count(), sa.func.max(codes.c.revision)).where(
+    codes.c.study_id == sa.bindparam("study_id"), codes.c.key.is_(None)
+)
 
 
 @dataclass
 class _Suggested:
-    """The suggestions for a sample's phrases, and the number of its responses coded by then."""
+    """The suggestions for a sample's phrases, and how the coding stood when they were made."""
 
-    coded: int
+    # How many of the sample's responses each code had.
+    uses: Counter[int]
+    merges: tuple[int, int | None]
     at: float = field(default_factory=time.monotonic)
     by_phrase: dict[int, Pending] = field(default_factory=dict)
 
@@ -49,9 +56,12 @@ def with_projection(
     suggested = remembered.pop(sample.id, None)
     if not worth_projecting(rule, evidence):
         return evidence
-    if suggested is None or _is_outdated(suggested, evidence):
-        suggested = _Suggested(evidence.responses - evidence.unreviewed)
     lists = [listing for listing in found if listing.codes]
+    coded = [[code for code in listing.codes if code is not None] for listing in lists]
+    retired, revision = session.run(_MERGES, {"study_id": study_id}).one()
+    fresh = _Suggested(Counter(chain.from_iterable(coded)), (retired, revision))
+    if suggested is None or _is_outdated(suggested, fresh, evidence.responses):
+        suggested = fresh
     holders: dict[int, list[int]] = defaultdict(list)
     for position, listing in enumerate(lists):
         for phrase_id in listing.unreviewed_phrase_ids:
@@ -65,16 +75,17 @@ def with_projection(
         logger.exception("Sample %s is judged without a projection.", sample.id)
         return evidence
     remembered[sample.id] = suggested
-    coded = [[code for code in listing.codes if code is not None] for listing in lists]
     pending = [known[phrase_id]._replace(lists=held) for phrase_id, held in holders.items()]
     return replace(evidence, projected=project(coded, pending))
 
 
-def _is_outdated(suggested: _Suggested, evidence: Evidence) -> bool:
-    coded_since = abs(evidence.responses - evidence.unreviewed - suggested.coded)
+def _is_outdated(old: _Suggested, fresh: _Suggested, responses: int) -> bool:
+    # After a merge, split, recode or undo, they may name a code that no longer means the same.
+    was_recoded = old.merges != fresh.merges or not old.uses <= fresh.uses
     return (
-        coded_since > _RENEWAL_SHARE * evidence.responses
-        or time.monotonic() - suggested.at > _RENEWAL_SECONDS
+        was_recoded
+        or fresh.uses.total() - old.uses.total() > _RENEWAL_SHARE * responses
+        or fresh.at - old.at > _RENEWAL_SECONDS
     )
 
 

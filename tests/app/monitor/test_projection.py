@@ -1,6 +1,8 @@
 import pytest
 
-from tests.app.factories import add_list, code_phrases, make_study, sample_of
+from app.review.models import Code
+from tests.app.factories import add_list, code_phrases, make_study, rows, sample_of
+from tests.app.html_forms import open_form
 
 KNOWN = ["barks loudly", "has soft fur", "chases the postman", "wags its tail"]
 REWORDED = ["barks very loudly", "has a soft fur", "chases the postmen", "wags his tail"]
@@ -49,3 +51,20 @@ def test_a_study_without_coders_stops_at_its_minimum(study):
         assert sample_of(study, "cat").state == "collecting"
         add_list(study, "cat", [f"purrs {number}"])
     assert (sample_of(study, "cat").state, sample_of(study, "cat").places) == ("waiting", 0)
+
+
+@pytest.mark.parametrize("change", ["merge", "recode"])
+def test_moving_responses_to_other_codes_keeps_a_waiting_sample_waiting(client, study, change):
+    add_list(study, "dog", REWORDED)
+    before = sample_of(study, "dog")
+    for code in rows(Code):
+        label = f"{code.label}!"
+        if change == "recode":
+            code_phrases(study, {code.label: label})
+        else:
+            open_form(client, f"/studies/{study.id}/codebook", "Add").send(label=label)
+            open_form(client, f"/studies/{study.id}/codebook/{code.id}", "Merge").send(into=label)
+    after = sample_of(study, "dog")
+    assert after.estimated_version > before.estimated_version
+    assert (after.state, after.places) == ("waiting", 0)
+    assert after.projected_coverage >= 0.8
