@@ -12,6 +12,8 @@ from satura.output.notebook import data_frame, table_html
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+from coding.normalise import fold
+
 
 class SampleKey(NamedTuple):
     group: str
@@ -41,6 +43,8 @@ class Dataset:
     responses: list[Response] = field(repr=False)
     categories: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # Sentences that a methods paragraph about these data must hold.
+    caveats: list[str] = field(default_factory=list)
 
     @cached_property
     def listings(self) -> dict[SampleKey, dict[str, list[Response]]]:
@@ -69,6 +73,12 @@ class Dataset:
             }
             for key, lists in self.listings.items()
         }
+
+    @cached_property
+    def is_verbatim(self) -> bool:
+        """Whether there are codes, and each is just its response's own text."""
+        coded = {(response.text, response.code) for response in self.responses if response.code}
+        return bool(coded) and all(fold(text) == fold(code) for text, code in coded)
 
     @property
     def concepts(self) -> list[str]:

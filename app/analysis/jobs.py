@@ -8,7 +8,7 @@ from werkzeug.utils import secure_filename
 
 from app.analysis.services import concepts_of, ratings_of
 from app.analysis.stored_dataset import study_dataset, study_samples
-from app.analysis.study_methods import protocol_of
+from app.analysis.study_methods import study_methods
 from app.db.transactions import Session, db
 from app.jobs.kinds import performs
 from app.jobs.models import JobKind
@@ -20,8 +20,9 @@ from satura.analysis.options import DEFAULT_REPLICATES, Options
 from satura.analysis.samples import Samples, side_by_side
 from satura.dataset import Dataset, SampleKey
 from satura.errors import InputError
+from satura.formats import named
 from satura.output.charts import convert
-from satura.progress import no_progress, part_of
+from satura.progress import Progress, no_progress, part_of
 from satura.report.document import write_report
 from satura.report.presentation import present
 
@@ -33,12 +34,16 @@ _QUICK_SVG_BYTES = 200_000
 
 @performs(JobKind.ANALYSIS)
 def run_analysis(
-    job: RunningJob, name: str, settings: dict[str, Any], versus: int | None = None
+    job: RunningJob,
+    name: str,
+    settings: dict[str, Any],
+    versus: int | None = None,
+    notes: Iterable[str] = (),
 ) -> dict[str, Any]:
     """A problem with the data is a result too, so that it is shown beside the settings."""
     with db.read() as session:
         study = session.get_one(Study, job.study_id)
-        dataset = _dataset(session, study, job)
+        dataset = dataset_for_analysis(session, study, part_of(job.report, 0, _READING))
         options = _options(session, study, settings)
         if other := versus and session.get(Study, versus):
             theirs = study_dataset(session, other.id)
@@ -49,7 +54,7 @@ def run_analysis(
         result = analysis.run(samples)
     except InputError as error:
         return {"problem": error.cause}
-    result.notes += dataset.notes
+    result.notes += [*dataset.notes, *notes]
     samples.progress = no_progress
 
     def keep(filename: str, content: Iterable[bytes]) -> None:
@@ -66,9 +71,10 @@ def run_analysis(
 def run_report(job: RunningJob) -> dict[str, Any]:
     with db.read() as session:
         study = session.get_one(Study, job.study_id)
-        dataset, protocol = _dataset(session, study, job), protocol_of(session, study)
+        dataset = dataset_for_analysis(session, study, part_of(job.report, 0, _READING))
+        methods = study_methods(session, study, dataset)
         options = _options(session, study, {"bootstrap": DEFAULT_REPLICATES})
-    page = write_report(study.name, dataset, options, protocol, part_of(job.report, _READING, 1))
+    page = write_report(study.name, dataset, options, methods, part_of(job.report, _READING, 1))
     filename = f"{secure_filename(study.name) or 'study'}-report.html"
     save_file(job, filename, [page.encode()])
     return {"message": "The report is ready. It opens in any browser.", "download": filename}
@@ -91,11 +97,22 @@ def _packed(content: Iterable[bytes]) -> Iterator[bytes]:
     yield packer.flush()
 
 
-def _dataset(session: Session, study: Study, job: RunningJob) -> Dataset:
+def dataset_for_analysis(
+    session: Session, study: Study, progress: Progress = no_progress
+) -> Dataset:
     """With the samples that have no list yet, so that tables and notes account for them."""
-    dataset = study_dataset(session, study.id, part_of(job.report, 0, _READING))
+    dataset = study_dataset(session, study.id, progress)
+    begun = {key.group for key in dataset.samples}
+    unused: dict[str, None] = {}
     for sample in study_samples(session, study.id):
-        dataset.samples.setdefault(SampleKey(sample.group, sample.concept), {})
+        if sample.group in begun:
+            dataset.samples.setdefault(SampleKey(sample.group, sample.concept), {})
+        else:
+            unused[sample.group] = None
+    if unused:
+        dataset.notes.append(f"Groups with no lists are left out: {named(unused)}.")
+    if study.is_demo:
+        dataset.caveats.append("These data were invented, for a demonstration.")
     return dataset
 
 

@@ -1,29 +1,36 @@
 """How a stored study was run, in sentences for a methods section."""
 
+from collections import Counter
+from typing import Any
+
 import sqlalchemy as sa
 from sqlmodel import col, select
 
 from app.analysis.stored_dataset import has_groups
 from app.db.transactions import Session
 from app.protocol.languages import base_language, language_names
-from app.recruiters.models import Recruiter, Recruiting, recruits
+from app.protocol.models import text_versions
+from app.recruiters.models import Recruiter
 from app.review.automatic.modes import coding_sentence
+from app.review.models import Method, actions, decisions
 from app.review.reliability.comparison import reliability_sentence
-from app.studies.models import Concept, Study, StudyChange, groups, samples
+from app.studies.models import Concept, Status, Study, StudyChange, groups, samples
 from app.studies.services import RULE_SETTINGS
-from app.survey.models import Progress, Source, participants
+from app.survey.models import ListingState, Progress, Source, listings, participants, responses
 from estimators.stopping import RuleKind, State
-from satura.formats import counted, named
-from satura.report.document import Protocol
+from satura.dataset import Dataset
+from satura.formats import counted, listed
+from satura.report.methods import StudyMethods
 
 _RULES = {
-    RuleKind.ESTIMATE: "A concept was assigned until its estimated coverage, checked after every "
-    "list, reached {target:g}, with {least} to {most} lists.",
-    RuleKind.ASSURED: "A concept was assigned until its true coverage had reached {target:g} with "
-    "probability {assurance:g}, with {least} to {most} lists.",
-    RuleKind.TWO_STAGE: "Each concept was given a first stage of {least} lists, and then the t* "
-    "further lists expected to bring its coverage to {target:g}, with at most {most} lists.",
-    RuleKind.FIXED: "Each concept was assigned to a fixed number of participants, {most}.",
+    RuleKind.ESTIMATE: "A concept was assigned{where} until its estimated coverage, checked after "
+    "every list, reached {target:g}, with {least} to {most} lists.",
+    RuleKind.ASSURED: "A concept was assigned{where} until its true coverage had reached "
+    "{target:g} with probability {assurance:g}, with {least} to {most} lists.",
+    RuleKind.TWO_STAGE: "A concept was assigned{where} for a first stage of {least} lists, and "
+    "then for the t* further lists expected to bring its coverage to {target:g}, with at most "
+    "{most} lists.",
+    RuleKind.FIXED: "A concept was assigned{where} until it had a fixed number of lists, {most}.",
 }
 _RECRUITERS = {
     Recruiter.OPEN: "through an open link",
@@ -34,86 +41,125 @@ _RECRUITERS = {
     Recruiter.PERSONAL: "by personal invitation",
     Recruiter.LAB: "to a lab session",
 }
-_LIVE = participants.c.source == Source.LIVE
+_REAL = participants.c.source != Source.PREVIEW
+_LEFT_OUT = {
+    "whom we excluded": _REAL & participants.c.exclusion_reason.is_not(None),
+    "who withdrew": _REAL & (participants.c.progress == Progress.WITHDRAWN),
+    "whom we screened out": _REAL
+    & (participants.c.progress == Progress.SCREENED_OUT)
+    & participants.c.exclusion_reason.is_(None),
+}
 _STATES = {
     State.COMPLETE: "complete",
     State.CAPPED: "at the maximum without reaching the target",
     State.CLOSED: "closed by the researcher",
-    State.WAITING: "waiting",
+    State.WAITING: "on hold, and not yet complete",
     State.COLLECTING: "still collecting",
 }
 
 
-def protocol_of(session: Session, study: Study) -> Protocol:
+def study_methods(session: Session, study: Study, dataset: Dataset) -> StudyMethods:
     log = session.exec(
         select(StudyChange).filter_by(study_id=study.id).order_by(col(StudyChange.id))
     ).all()
     changes = [(f"{change.at:%Y-%m-%d}", change.description) for change in log]
-    live, imported, excluded, withdrawn = _tally_participants(session, study.id)
-    sentences: list[str | None] = []
+    live, imported = (
+        _count(session, study, _listed(each)) for each in (Source.LIVE, Source.IMPORTED)
+    )
+    collection: list[str | None] = []
+    if imported and live:
+        collection.append(
+            f"The lists of {counted(imported, 'participant')} were collected elsewhere and "
+            f"imported, and counted towards the stopping rule. The other {live:,} took part in "
+            "Satura, as follows."
+        )
+    elif imported:
+        collection.append("The data were collected elsewhere and imported.")
     # Imported lists were collected under none of the study's settings.
     if live:
-        sentences += [
+        collection += [
             _recruitment(session, study),
             _task(session, study),
-            _rule(study),
+            _rule(session, study),
             _exceptions(session, study),
             _rule_changes(changes),
             _states(session, study),
         ]
-    if imported:
-        whose = f"lists of {counted(imported, 'participant')}" if live else "data"
-        sentences.append(f"The {whose} were collected elsewhere and imported.")
-    for number, who in ((excluded, "whom we excluded"), (withdrawn, "who withdrew")):
-        if number:
-            sentences.append(f"The data leave out {counted(number, 'participant')} {who}.")
-    sentences += [
-        coding_sentence(session, study),
-        reliability_sentence(session, study.id),
+    left_out = [
+        f"{counted(number, 'participant')} {who}"
+        for who, condition in _LEFT_OUT.items()
+        if (number := _count(session, study, condition))
     ]
-    return Protocol(list(filter(None, sentences)), changes)
+    collection.append(f"The data leave out {listed(left_out)}." if left_out else None)
+    coding = [coding_sentence(session, study), reliability_sentence(session, study.id)]
+    if dataset.is_verbatim and not _count_codings(session, study):
+        coding = []  # The imported "codes" are only the responses' own text.
+    return StudyMethods([*filter(None, collection)], [*filter(None, coding)], changes)
 
 
-def _tally_participants(session: Session, study_id: int) -> tuple[int, ...]:
-    conditions = (
-        _LIVE,
-        (participants.c.source == Source.IMPORTED) & participants.c.included,
-        participants.c.exclusion_reason.is_not(None),
-        _LIVE & (participants.c.progress == Progress.WITHDRAWN),
+def _listed(source: Source) -> sa.ColumnElement[bool]:
+    """The participants from this source who have a list that counts."""
+    valid = sa.select(responses.c.id).select_from(
+        listings.join(responses).outerjoin(decisions, decisions.c.id == responses.c.decision_id)
     )
-    tallies = sa.select(*(sa.func.count().filter(condition) for condition in conditions))
-    return tuple(session.run(tallies.where(participants.c.study_id == study_id)).one())
+    valid = valid.where(listings.c.participant_id == participants.c.id)
+    valid = valid.where(decisions.c.outcome.is_distinct_from("invalid"))
+    return (participants.c.source == source) & participants.c.included & valid.exists()
+
+
+def _count(session: Session, study: Study, condition: sa.ColumnElement[bool]) -> int:
+    own = sa.select(sa.func.count()).where(participants.c.study_id == study.id, condition)
+    return session.run(own).scalar_one()
+
+
+def _count_codings(session: Session, study: Study) -> int:
+    """The decisions that were made on this server."""
+    made = sa.select(sa.func.count()).select_from(decisions.join(actions))
+    made = made.where(actions.c.study_id == study.id, decisions.c.method != Method.IMPORTED)
+    return session.run(made).scalar_one()
+
+
+def _of_live(study: Study, *columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
+    own = participants.c.study_id == study.id
+    return sa.select(*columns).select_from(participants).where(own, _listed(Source.LIVE)).distinct()
 
 
 def _recruitment(session: Session, study: Study) -> str | None:
-    """From the participants' own records, since the study's recruiter may have changed."""
-    theirs = sa.select(recruits.c.recruiter).select_from(participants.outerjoin(recruits))
-    # An archive keeps neither, so a restored study does not know how they came.
-    known = participants.c.token.is_not(None) | recruits.c.id.is_not(None)
-    theirs = theirs.where(participants.c.study_id == study.id, _LIVE, known).distinct()
-    used = set(session.run(theirs).scalars())
-    if None in used:
-        # An open link and a lab computer leave no record.
-        chosen = session.exec(select(Recruiting.recruiter).filter_by(study_id=study.id)).first()
-        used.add(Recruiter.LAB if chosen == Recruiter.LAB else Recruiter.OPEN)
-    ways = " and ".join(words for recruiter, words in _RECRUITERS.items() if recruiter in used)
-    return f"Participants were recruited {ways}." if ways else None
+    used = set(session.run(_of_live(study, participants.c.recruiter)).scalars())
+    ways = listed(words for recruiter, words in _RECRUITERS.items() if recruiter in used)
+    # An archive of release 0.1.0 does not say how its participants came.
+    who = "Some participants" if None in used else "Participants"
+    return f"{who} were recruited {ways}." if ways else None
 
 
 def _task(session: Session, study: Study) -> str:
-    theirs = sa.select(groups.c.language).join(participants)
-    tags = session.run(theirs.where(participants.c.study_id == study.id, _LIVE).distinct())
-    spoken = {base_language(tag or study.language) for tag in tags.scalars()}
-    languages = " or ".join(sorted(language_names().get(code, code) for code in spoken))
+    """From the participants' own records, since the study's settings may have changed."""
+    shown = sa.select(text_versions.c.language).where(
+        text_versions.c.study_id == study.id,
+        text_versions.c.version == participants.c.instructions_version,
+    )
+    language = sa.func.coalesce(shown.scalar_subquery(), groups.c.language, study.language)
+    tags = session.run(_of_live(study, language).join(groups)).scalars()
+    spoken = sorted(language_names().get(code, code) for code in set(map(base_language, tags)))
+    ended = sa.select(sa.func.count()).where(
+        listings.c.participant_id == participants.c.id,
+        listings.c.state.in_([ListingState.SUBMITTED, ListingState.SKIPPED]),
+    )
+    sizes = session.run(_of_live(study, ended.scalar_subquery())).scalars().all()
+    fewest = f"{min(sizes)} to " if sizes[1:] else ""
     return (
-        f"Each participant did the task in {languages}, and was given up to "
-        f"{counted(study.concepts_per_participant, 'concept')}, in random order."
+        f"Each participant did the task in {' or '.join(spoken)}, on {fewest}"
+        f"{counted(max(sizes), 'concept')}{' in random order' if max(sizes) > 1 else ''}."
     )
 
 
-def _rule(study: Study) -> str:
+def _rule(session: Session, study: Study) -> str:
     rule = _RULES[study.rule_kind].format(
-        target=study.target, assurance=study.assurance, least=study.min_lists, most=study.max_lists
+        where=" in each group" if has_groups(session, study.id) else "",
+        target=study.target,
+        assurance=study.assurance,
+        least=study.min_lists,
+        most=study.max_lists,
     )
     if study.participant_budget:
         rule += f" The budget was {counted(study.participant_budget, 'participant')}."
@@ -136,16 +182,18 @@ def _rule_changes(changes: list[tuple[str, str]]) -> str | None:
         for day, text in changes
         if text.startswith("Changed ") and any(f"{s} from " in text for s in RULE_SETTINGS.values())
     ]
-    return f"That is the final rule; during the study we changed {named(told)}." if told else None
+    return f"That is the final rule; during the study we changed {listed(told)}." if told else None
 
 
 def _states(session: Session, study: Study) -> str:
     query = sa.select(samples.c.state, sa.func.count()).where(samples.c.study_id == study.id)
-    numbers = dict(session.run(query.group_by(samples.c.state)).all())
-    parts = [
-        f"{numbers[state]:,} {'was' if numbers[state] == 1 else 'were'} {words}"
-        for state, words in _STATES.items()
-        if state in numbers
-    ]
+    found = dict(session.run(query.group_by(samples.c.state)).all())
+    numbers: Counter[str] = Counter()
+    for state, words in _STATES.items():
+        cut_short = study.status == Status.CLOSED and state in (State.WAITING, State.COLLECTING)
+        numbers["unfinished when the study was closed" if cut_short else words] += found.get(
+            state, 0
+        )
+    parts = [f"{n:,} {'was' if n == 1 else 'were'} {words}" for words, n in numbers.items() if n]
     unit = "sample" if has_groups(session, study.id) else "concept"
     return f"Of {counted(sum(numbers.values()), unit)}, {'; '.join(parts)}."

@@ -13,7 +13,7 @@ from app.analysis.services import comparable_studies, concepts_of, ratings_of, r
 from app.analysis.stored_dataset import has_groups
 from app.db.transactions import db
 from app.jobs.models import Job, JobKind, JobStatus
-from app.jobs.views import own_job, start_job
+from app.jobs.views import start_job
 from app.studies.models import Sample
 from app.web.downloads import download
 from app.web.forms import reject
@@ -57,9 +57,10 @@ def report(study_id: int) -> ResponseReturnValue:
 def start(study_id: int, name: str) -> ResponseReturnValue:
     analysis = ANALYSES.get(name) or abort(404)
     form = analysis_form(analysis, _others(study_id))
-    if form.validate_on_submit() and _ratings_stored(study_id, form):
+    notes: list[str] = []
+    if form.validate_on_submit() and _ratings_stored(study_id, form, notes):
         versus = int(form.versus.data) if form.versus.data else None
-        arguments = {"name": name, "settings": form.settings(), "versus": versus}
+        arguments = {"name": name, "settings": form.settings(), "versus": versus, "notes": notes}
         return start_job(JobKind.ANALYSIS, analysis.title, arguments, result_endpoint=_RESULT)
     return _page(study_id, analysis, form)
 
@@ -95,10 +96,10 @@ def _others(study_id: int) -> dict[int, str]:
         return comparable_studies(session, study_id, current_user.id)
 
 
-def _ratings_stored(study_id: int, form: Any) -> bool:
+def _ratings_stored(study_id: int, form: Any, notes: list[str]) -> bool:
     if "ratings" in form and form.ratings.data:
         try:
-            scales = read_ratings(form.ratings.data.read())
+            scales = read_ratings(form.ratings.data.read(), notes)
             with db.write(study_id) as session:
                 replace_ratings(session, study_id, scales)
         except InputError as error:
@@ -108,12 +109,17 @@ def _ratings_stored(study_id: int, form: Any) -> bool:
 
 
 def _finished(study_id: int, job_id: int) -> Job:
-    """An analysis of this study, while its owner may still see any study that it drew on."""
-    job = own_job(job_id)
-    if (job.study_id, job.result_endpoint, job.status) != (study_id, _RESULT, JobStatus.DONE):
-        abort(404)
+    """An analysis of this study, for any of its researchers who may see all that it drew on."""
+    with db.read() as session:
+        job = session.get(Job, job_id)
+    if not job or (job.study_id, job.kind, job.status) != (
+        study_id,
+        JobKind.ANALYSIS,
+        JobStatus.DONE,
+    ):
+        abort(404, "This result is no longer kept. Run the analysis again.")
     if (versus := job.arguments["versus"]) and versus not in _others(study_id):
-        abort(404)
+        abort(403, "This result compares with a study in which you are not a researcher.")
     return job
 
 

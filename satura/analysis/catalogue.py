@@ -19,6 +19,8 @@ CUT_OFF = ("min_frequency", "min_share")
 class Analysis(NamedTuple):
     name: str
     title: str
+    # How a sentence refers to it.
+    subject: str
     question: str
     explanation: str
     tables: tuple[str, ...]
@@ -48,6 +50,7 @@ _ALL = [
     Analysis(
         "estimate",
         "Coverage and richness",
+        "the estimates of coverage",
         "How completely has each concept been sampled?",
         "Coverage is the share of all mentions in the population that belong to properties "
         "already seen. It is estimated from how many properties only one or two people listed, as "
@@ -58,16 +61,18 @@ _ALL = [
     Analysis(
         "curves",
         "Rarefaction curves",
+        "the curves",
         "What would fewer or more participants have found?",
         "Each curve shows what is expected with fewer lists (rarefaction) or more (extrapolation, "
         "reliable up to twice the lists collected). Order q = 0 counts all properties, q = 1 "
         "counts roughly the common ones, and q = 2 the dominant ones.",
-        ("curves",),
+        ("curves", "observed"),
         ("sizes", "q", "bootstrap", "seed"),
     ),
     Analysis(
         "richness",
         "Richness across concepts",
+        "the comparison of richness",
         "Which concepts have more properties than others?",
         "A concept with more lists shows more properties, so concepts are compared at equal "
         "coverage. Two differ where their 95% intervals do not overlap. On all lists as observed, "
@@ -78,6 +83,7 @@ _ALL = [
     Analysis(
         "norms",
         "Property norms",
+        "the norms",
         "What was listed for each concept, how often and how early?",
         "The figures that norms publish for each property of each concept, and the concept by "
         "property matrix. Singletons are kept unless you set a cut-off.",
@@ -87,6 +93,7 @@ _ALL = [
     Analysis(
         "similarity",
         "Similarity and clusters",
+        "the clustering",
         "Which concepts are alike?",
         "Jaccard distance is the share of two concepts’ properties that they do not have in "
         "common, here at equal coverage. The dendrogram joins the closest concepts first (WPGMA). "
@@ -97,6 +104,7 @@ _ALL = [
     Analysis(
         "dominance",
         "Dominance and list length",
+        "the analysis of dominance",
         "Do concepts with longer lists have less dominant properties?",
         "Dominance d is the number of lists that hold the property of an average response. "
         "Earlier studies find d = b0 + b1 / s with a positive b1, where s is the mean list length. "
@@ -107,6 +115,7 @@ _ALL = [
     Analysis(
         "agreement",
         "Agreement probability",
+        "the analysis of agreement",
         "How much do people agree about each concept?",
         "p(a) is the chance that a property picked from one average person’s list is also in "
         "another’s. It is 1 when everyone lists the same. With groups, the property is picked from "
@@ -125,6 +134,7 @@ _ALL = [
     Analysis(
         "agreement-matrix",
         "Agreement between concepts",
+        "the agreement matrix",
         "How often does a property of one concept turn up for another?",
         "Each cell is the chance that a property picked from a list for the column’s concept is "
         "in a list for the row’s concept. It is not symmetric. The diagonal is p(a) within a "
@@ -135,6 +145,7 @@ _ALL = [
     Analysis(
         "compare",
         "Groups or studies compared",
+        "the comparison of groups",
         "Do two groups, or two studies, describe the concepts differently?",
         "People agree more within a sample than between samples even when the groups are alike, "
         "so the difference is held against what shuffling participants between the groups gives. "
@@ -146,6 +157,7 @@ _ALL = [
     Analysis(
         "anova",
         "Concept type by condition",
+        "the ANOVA",
         "Does agreement depend on the type of concept?",
         "An analysis of variance of p(a), with concepts as cases and their category as the type. "
         "A condition is a reference and a comparison group, written reference → comparison. With "
@@ -157,6 +169,7 @@ _ALL = [
     Analysis(
         "correlate",
         "Correlation with ratings",
+        "the correlations",
         "Does agreement go with a rating, such as concreteness?",
         "Pearson’s and Spearman’s correlation across concepts between p(a) and each rating scale, "
         "for each group.",
@@ -167,6 +180,7 @@ _ALL = [
     Analysis(
         "classify",
         "Classification of concept type",
+        "the classification",
         "Can a concept’s type be told from its lists?",
         "Five classifiers predict each concept’s category from s and k, from p(a)^eq and from "
         "p(a). F1 runs from 0 to 1, and is measured on concepts that the classifier has not seen.",

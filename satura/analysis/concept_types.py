@@ -19,10 +19,10 @@ def typed_samples(
             "concepts a category: in a study’s concept list, or in a file’s category column.",
             "Or name a list of types with --types.",
         )
-    keys, notes = comparable(samples, result), result.notes
-    keys = keep(keys, lambda key: types.get(key.concept), "no type", notes)
+    keys = comparable(samples, result)
+    keys = keep(keys, lambda key: types.get(key.concept), "no type", result)
     groups, present = len({key.group for key in keys}), Counter(key.concept for key in keys)
-    keys = keep(keys, lambda key: present[key.concept] == groups, "a group missing", notes)
+    keys = keep(keys, lambda key: present[key.concept] == groups, "a group missing", result)
     sizes = Counter(types[concept] for concept in {key.concept for key in keys})
     if sum(size >= least for size in sizes.values()) < 2:
         raise InputError(
@@ -30,4 +30,4 @@ def typed_samples(
             "type is its category."
         )
     rare = f"a type of fewer than {least} concepts"
-    return keep(keys, lambda key: sizes[types[key.concept]] >= least, rare, notes)
+    return keep(keys, lambda key: sizes[types[key.concept]] >= least, rare, result)

@@ -45,8 +45,9 @@ def group_pairs(keys: Collection[SampleKey]) -> dict[tuple[str, str], Pairs]:
 
 def add_group_test(
     samples: Samples, keys: Collection[SampleKey], lists: int, result: Result
-) -> None:
-    """Add the tables `test` and `overall` to the result, and the verdict to its notes."""
+) -> list[str]:
+    """Add the tables `test` and `overall` to the result. Returns the sentences that it noted."""
+    earlier_notes = len(result.notes)
     pairs = group_pairs(keys)
     rows: list[list[Any]] = []
     overall: list[list[Any]] = []
@@ -59,12 +60,13 @@ def add_group_test(
         summary = figures[:, :4].mean(axis=0).tolist()
         overall.append([*names, len(shared), test.permutations, lists, *summary, test.p])
         result.notes.append(_verdict(names, test, lists, summary))
-        result.methods.append(result.notes[-1])
         if len(shared) / (test.permutations + 1) >= ALPHA:
             result.notes.append(
                 f"With this many concepts, a single one can reach an adjusted p below {ALPHA} only "
                 f"with {round(len(shared) / ALPHA):,} permutations or more."
             )
+    if len(overall) > 1:
+        result.notes.append("Those overall p values are not adjusted for the number of pairs.")
     for row, adjusted in zip(overall, holm([row[-1] for row in overall]).tolist(), strict=True):
         row.append(adjusted)
     result.tables["test"] = Output(
@@ -77,13 +79,14 @@ def add_group_test(
         ["group", "other_group", "n", "permutations", *MEASURES],
         overall,
     )
+    return result.notes[earlier_notes:]
 
 
 def _test(
     samples: Samples, shared: Pairs, lists: int, index: int, tests: int
 ) -> tuple[GroupTest, Array]:
     """The test, and the differences that shuffled groups give at the T of the reported figures."""
-    concepts: Any = [(samples.lists[first], samples.lists[second]) for first, second in shared]
+    concepts: Any = [tuple(samples.renamed_lists[key] for key in pair) for pair in shared]
     options = samples.options
 
     def report(share: float) -> None:

@@ -45,12 +45,13 @@ class Share(click.ParamType[Any]):
     name = "X"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> float:
+        text = str(value).strip().replace(",", ".")
         try:
-            share = float(str(value).replace(",", "."))
+            share = float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
         except ValueError:
             share = math.nan
         if not 0 < share < 1:
-            self.fail(f"{value} is not a number between 0 and 1, such as 0.75.", param, ctx)
+            self.fail(f"{value} is not a number between 0 and 1, such as 0.75 or 75%.", param, ctx)
         return share
 
 

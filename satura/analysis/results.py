@@ -71,6 +71,8 @@ class Result:
     notes: list[str] = field(default_factory=list)
     # Sentences for a methods section.
     methods: list[str] = field(default_factory=list)
+    # Clauses that qualify them, which several analyses may share: "2 concepts ... were left out".
+    caveats: list[str] = field(default_factory=list)
     # How the samples were made comparable, such as "at 15 lists".
     basis: str = ""
     draw: Callable[["Result"], Iterable[Figure]] = field(default=lambda _: (), repr=False)

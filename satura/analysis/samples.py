@@ -1,6 +1,10 @@
-"""The samples that an analysis works on, in an order that does not depend on the file's."""
+"""The samples that an analysis works on.
 
-from collections import Counter
+Their order and their random numbers follow from what was listed, and not from participants' ids or
+the order of rows. So one seed gives one result for a file and for every import of it.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -11,6 +15,7 @@ from coding.normalise import fold
 from estimators.counts import Counts, count, tally
 from satura.analysis.lookup import look_up
 from satura.analysis.options import Options
+from satura.analysis.results import Result
 from satura.dataset import Dataset, SampleKey
 from satura.errors import InputError
 from satura.formats import counted, named
@@ -18,6 +23,7 @@ from satura.ordering import alphabetical
 from satura.progress import Progress, no_progress
 
 Item = TypeVar("Item")
+Lists = dict[str, list[str | None]]
 
 
 class Samples:
@@ -36,14 +42,37 @@ class Samples:
             _chosen(dataset, options.only),
             key=lambda key: (alphabetical(key.concept), alphabetical(key.group)),
         )
-        self.lists = {key: dict(sorted(dataset.samples[key].items())) for key in self.keys}
+        self.as_given = {key: dataset.samples[key] for key in self.keys}
         self.groups = sorted({key.group for key in self.keys}, key=alphabetical)
         self.key_columns = ["concept", "group"] if any(self.groups) else ["concept"]
         self._remembered: dict[Any, Any] = {}
 
     @cached_property
     def tallies(self) -> dict[SampleKey, tuple[list[int], int]]:
-        return {key: tally(lists.values()) for key, lists in self.lists.items()}
+        """Each sample's frequencies, the highest first, and its T."""
+        tallied = ((key, *tally(lists.values())) for key, lists in self.as_given.items())
+        return {key: (sorted(found, reverse=True), T) for key, found, T in tallied}
+
+    @cached_property
+    def lists(self) -> dict[SampleKey, Lists]:
+        """Each sample's lists by participant, in order of their content."""
+        return {
+            key: {name: lists[name] for _, name in sorted(_contents(lists))}
+            for key, lists in self.as_given.items()
+        }
+
+    @cached_property
+    def renamed_lists(self) -> dict[SampleKey, Lists]:
+        """The lists, with each participant named by their rank in order of all that they listed."""
+        listed = defaultdict(list)
+        for number, (key, lists) in enumerate(self.as_given.items()):
+            for content, name in _contents(lists):
+                listed[key.group, name].append((number, content))
+        ranks = {who: f"{n:08}" for n, who in enumerate(sorted(listed, key=listed.__getitem__))}
+        return {
+            key: {ranks[key.group, name]: codes for name, codes in lists.items()}
+            for key, lists in self.as_given.items()
+        }
 
     @cached_property
     def counts(self) -> dict[SampleKey, Counts]:
@@ -51,7 +80,7 @@ class Samples:
 
     @cached_property
     def unreviewed(self) -> int:
-        return sum(codes.count(None) for lists in self.lists.values() for codes in lists.values())
+        return sum(codes.count(None) for own in self.as_given.values() for codes in own.values())
 
     def frequencies(self, key: SampleKey) -> Counter[Any]:
         """Each code's frequency. An unreviewed response is a code of its own."""
@@ -67,7 +96,7 @@ class Samples:
 
     def seed(self, key: SampleKey) -> list[int]:
         """A random stream of the sample's own, whichever other samples there are."""
-        return [self.options.seed, *(crc32(fold(name).encode()) for name in key)]
+        return [self.options.seed, crc32(repr(self.tallies[key]).encode())]
 
     def remember(self, question: Any, answer: Callable[[], Item]) -> Item:
         if question not in self._remembered:
@@ -81,19 +110,31 @@ class Samples:
             self.progress(start + (end - start) * done / len(items))
 
 
+def _contents(lists: Lists) -> Iterator[tuple[tuple[list[int], list[str]], str]]:
+    """Each list's sort key, and its participant. Codes' names only break ties, so that renaming a
+    code seldom changes the order."""
+    frequencies = Counter(code for codes in lists.values() for code in set(codes) - {None})
+    folded = {code: fold(code or "") for code in [*frequencies, None]}
+    for name, codes in lists.items():
+        yield ([frequencies[code] for code in codes], [folded[code] for code in codes]), name
+
+
 def label(key: SampleKey) -> str:
     return f"{key.concept} ({key.group})" if key.group else key.concept
 
 
 def keep(
-    keys: Collection[SampleKey], fit: Callable[[SampleKey], Any], lack: str, notes: list[str]
+    keys: Collection[SampleKey], fit: Callable[[SampleKey], Any], lack: str, result: Result
 ) -> list[SampleKey]:
     """The samples that are `fit`. The others are named in a note that says what they `lack`."""
     kept = [key for key in keys if fit(key)]
     if not kept:
         raise InputError(f"There is nothing to analyse: every sample has {lack}.")
     if left := [label(key) for key in keys if not fit(key)]:
-        notes.append(f"Left out, with {lack}: {named(left)}.")
+        result.notes.append(f"Left out, with {lack}: {named(left)}.")
+        amount = counted(len(left), "sample" if any(key.group for key in keys) else "concept")
+        were = "were" if left[1:] else "was"
+        result.caveats.append(f"{amount} with {lack} ({named(left, 5)}) {were} left out")
     return kept
 
 
@@ -135,11 +176,13 @@ def side_by_side(studies: list[tuple[str, Dataset]]) -> Dataset:
         ]
         for concept, category in study.categories.items():
             merged.categories.setdefault(spelt("concept", concept), spelt("type", category))
-    merged.notes.append(
+    shared = (
         f"The studies share {len(set.intersection(*codebooks)):,} of "
         f"{counted(len(set.union(*codebooks)), 'code')}. Codes are matched by name, so agreement "
         "between studies is meaningful only if they use one codebook."
     )
+    merged.notes.append(shared)
+    merged.caveats.append(f"Two studies were treated as groups. {shared}")
     return merged
 
 

@@ -8,6 +8,7 @@ from estimators.incidence import Incidence
 from satura.analysis.results import Result
 from satura.analysis.samples import Samples, keep, label
 from satura.dataset import SampleKey
+from satura.formats import counted
 
 # Below these, one thin sample is making the whole comparison coarse.
 FEW_LISTS = 10
@@ -20,11 +21,10 @@ UNEQUAL = (
 
 
 def with_lists(
-    samples: Samples, keys: Collection[SampleKey], notes: list[str], least: int = 2
+    samples: Samples, keys: Collection[SampleKey], result: Result, least: int = 2
 ) -> list[SampleKey]:
-    return keep(
-        keys, lambda key: least <= samples.counts[key].T, f"fewer than {least} lists", notes
-    )
+    lack = f"fewer than {least} lists" if least > 1 else "no lists"
+    return keep(keys, lambda key: least <= samples.counts[key].T, lack, result)
 
 
 def common_lists(samples: Samples, keys: Collection[SampleKey], result: Result) -> int:
@@ -43,7 +43,7 @@ def common_lists(samples: Samples, keys: Collection[SampleKey], result: Result) 
 
 def comparable(samples: Samples, result: Result) -> list[SampleKey]:
     """The samples with enough lists for a comparison at a common T."""
-    return with_lists(samples, samples.keys, result.notes, samples.options.lists or 2)
+    return with_lists(samples, samples.keys, result, samples.options.lists or 2)
 
 
 def common_coverage(
@@ -56,14 +56,14 @@ def common_coverage(
     chosen = samples.options.coverage
     reach = {
         key: coverage(counts := samples.counts[key], counts.T if extrapolate and chosen else 0) or 0
-        for key in with_lists(samples, keys, result.notes)
+        for key in with_lists(samples, keys, result)
     }
     if chosen:
         lack = f"coverage below {chosen:g}{' even at 2T lists' if extrapolate else ''}"
-        kept = keep(reach, lambda key: reaches(reach[key], chosen), lack, result.notes)
+        kept = keep(reach, lambda key: reaches(reach[key], chosen), lack, result)
         level, note = chosen, ""
     else:
-        kept = keep(reach, lambda key: reach[key] > 0, "only singletons", result.notes)
+        kept = keep(reach, lambda key: reach[key] > 0, "only singletons", result)
         lowest = min(kept, key=reach.__getitem__)
         level, note = reach[lowest], f", the lowest among them: that of {label(lowest)}"
         if level < LOW_COVERAGE:
@@ -76,6 +76,7 @@ def common_coverage(
 def as_observed(result: Result) -> None:
     result.basis = "on all lists"
     result.notes.append(UNEQUAL)
+    result.caveats.append("all lists were used as observed, so the figures depend on their number")
 
 
 def common_lists_unless_observed(
@@ -98,9 +99,10 @@ def profile_of(samples: Samples, key: SampleKey, lists: int | None) -> Profile:
 
 
 def subsampling(samples: Samples, lists: int) -> str:
-    """A sentence for the methods section."""
+    """A clause for the methods section."""
+    if all(lists >= counts.T for counts in samples.counts.values()):
+        return f"every sample that was compared had {lists} lists"
     return (
-        f"Because p(a) falls as lists are added, comparisons used its mean over "
-        f"{samples.options.subsamples} random subsamples of {lists} lists "
-        f"(seed {samples.options.seed})."
+        f"p(a), which falls as lists are added, was compared at {lists} lists, averaging larger "
+        f"samples over {counted(samples.options.subsamples, 'random subsample')}"
     )

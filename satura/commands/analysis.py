@@ -71,7 +71,9 @@ def _inputs(
             dataset = with_types(dataset, {c.label: c.category for c in read_concepts(types)})
     if ratings:
         with naming(ratings):
-            settings["ratings"] = read_ratings(ratings)
+            settings["ratings"] = read_ratings(ratings, notes := list[str]())
+        for note in notes:
+            say(note)
     return dataset, Options(**settings)
 
 

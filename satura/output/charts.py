@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import threading
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -26,7 +27,18 @@ _SLOW_BYTES = 1_000_000
 # Unicode's line separators would end a name inside one of Vega's expressions.
 _NOT_XML = re.compile(r"(\\\\)|\\(?:[bf]|u00[01][0-9a-f])|[\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
-_TEXT = {"labelFontSize": 11, "titleFontSize": 12, "labelColor": INK, "titleColor": INK}
+# A longer name loses its middle, since it would make the figure too wide to print.
+LONGEST_LABEL = 80
+
+# With no limit, Vega cuts no label short.
+_TEXT = {
+    "labelLimit": 0,
+    "titleLimit": 0,
+    "labelFontSize": 11,
+    "titleFontSize": 12,
+    "labelColor": INK,
+    "titleColor": INK,
+}
 THEME: dict[str, Any] = {
     "background": "white",
     "font": "Liberation Sans, Arial, Helvetica, sans-serif",
@@ -58,10 +70,25 @@ THEME: dict[str, Any] = {
 
 def render(chart: "TopLevelMixin", file_format: str = "svg") -> bytes:
     """The themed chart as "svg", "png" or "pdf". Its data must be inline."""
-    spec = json.dumps({**chart.to_dict(validate=False), "config": THEME}, ensure_ascii=False)
+    drawn = chart.to_dict(validate=False)
+    spec = json.dumps({**drawn, "config": THEME}, ensure_ascii=False)
+    for name, short in _shortened(drawn).items():
+        spec = spec.replace(json.dumps(name, ensure_ascii=False), json.dumps(short))
     source = _NOT_XML.sub(lambda match: match[1] or " ", spec).encode()
     make = _make if len(source) <= _QUICK_BYTES else _make_aside
     return convert(make(source, "svg"), file_format)
+
+
+def _shortened(drawn: dict[str, Any]) -> dict[str, str]:
+    """A shorter label for each overlong text in a chart's data. No two are alike."""
+    rows = (row for rows in drawn.get("datasets", {}).values() for row in rows)
+    texts = (cell for row in rows for cell in row.values() if isinstance(cell, str))
+    labels, used = {}, Counter[str]()
+    for text in sorted({text for text in texts if len(text) > LONGEST_LABEL}):
+        short = f"{text[: LONGEST_LABEL - 30]}…{text[-25:]}"
+        used[short] += 1
+        labels[text] = f"{short} ({used[short]})" if used[short] > 1 else short
+    return labels
 
 
 def convert(svg: bytes, file_format: str) -> bytes:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from coding.normalise import fold, tidy
+from satura.formats import named
 from satura.reading.grids import Grid, Row, Source, open_grids
 from satura.reading.headings import interpret
 from satura.reading.layout import NUMBER, Sheet, find_sheet, head_column, read_number, top_rows
@@ -213,10 +214,11 @@ def _check_bare(rows: list[Row]) -> None:
 
 
 @without_options()
-def read_ratings(source: Source) -> dict[str, dict[str, float]]:
+def read_ratings(source: Source, notes: list[str] | None = None) -> dict[str, dict[str, float]]:
     """Each numeric column of a table of concepts: {heading: {fold(concept): rating}}.
 
-    A concept with an empty or NA cell has no rating in that column.
+    A concept with an empty or NA cell has no rating in that column. Nor has one that is rated
+    twice with different numbers, which `notes` is told.
     """
     sheet = find_sheet(open_grids(source, ReadOptions()), ["concept"], ReadOptions())
     sheet.require("concept")
@@ -225,9 +227,10 @@ def read_ratings(source: Source) -> dict[str, dict[str, float]]:
     if not _has_words(rows, at):
         others = range(len(sheet.columns))
         _check_concept_column(sheet, rows, [other for other in others if _has_words(rows, other)])
-    _check_rated_once([(row, cells[at]) for row, cells in rows])
+    _check_named([(row, cells[at]) for row, cells in rows])
     decimal_commas = any(DECIMAL_COMMA.fullmatch(c.strip()) for _, cells in rows for c in cells)
-    ratings = {}
+    ratings: dict[str, dict[str, float]] = {}
+    disputed: dict[str, str] = {}
     for index, heading in enumerate(sheet.columns):
         rated = [(row, c[at], c[index]) for row, c in rows if fold(c[index]) not in MISSING]
         numeric = sum(bool(NUMBER.fullmatch(text.strip())) for *_, text in rated)
@@ -235,10 +238,25 @@ def read_ratings(source: Source) -> dict[str, dict[str, float]]:
             if heading in ratings:
                 raise FileError(f"Two columns are headed “{heading}”. Rename or delete one.")
             _check_no_thousands(rated, "." if decimal_commas else ",")
-            ratings[heading] = {fold(name): read_number(text, row) for row, name, text in rated}
+            ratings[heading] = _undisputed(rated, disputed)
     if not ratings:
         raise FileError(f"No column with a heading holds numbers. {sheet.describe()}")
+    if disputed and notes is not None:
+        notes.append(f"Ratings that differ for one word are not used: {named(disputed.values())}.")
     return ratings
+
+
+def _undisputed(rated: list[tuple[int, str, str]], disputed: dict[str, str]) -> dict[str, float]:
+    """One column's ratings. A word with two different ones goes into `disputed` instead."""
+    first: dict[str, tuple[int, float]] = {}
+    differing = {}
+    for row, name, text in rated:
+        number = read_number(text, row)
+        first_row, first_number = first.setdefault(fold(name), (row, number))
+        if number != first_number:
+            differing[fold(name)] = f"“{tidy(name)[:40]}” (rows {first_row} and {row})"
+    disputed |= differing
+    return {word: number for word, (_, number) in first.items() if word not in differing}
 
 
 def _check_no_thousands(rated: list[tuple[int, str, str]], mark: str) -> None:
@@ -250,12 +268,9 @@ def _check_no_thousands(rated: list[tuple[int, str, str]], mark: str) -> None:
             )
 
 
-def _check_rated_once(concepts: list[tuple[int, str]]) -> None:
+def _check_named(concepts: list[tuple[int, str]]) -> None:
     problems = Problems()
-    first_rows: dict[str, int] = {}
     for row, name in concepts:
         if not name.strip():
             problems.add(row, "it names no concept.")
-        elif (first := first_rows.setdefault(fold(name), row)) != row:
-            problems.add(row, f"“{tidy(name)}” is already rated in row {first}.")
     problems.check()

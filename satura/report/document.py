@@ -1,67 +1,58 @@
 """Every analysis that the data allows, as one HTML page that needs no other file."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date
-from importlib.metadata import version
 from importlib.resources import files
-from statistics import mean
-from typing import Any, NamedTuple
+from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
 from satura.analysis.catalogue import ANALYSES, Analysis
 from satura.analysis.options import Options
+from satura.analysis.results import Result
 from satura.analysis.samples import Samples
 from satura.dataset import Dataset
 from satura.errors import InputError
-from satura.formats import counted
 from satura.output.charts import MEDIA_TYPES
 from satura.progress import Progress, no_progress, part_of
+from satura.report.methods import StudyMethods, methods_paragraph
 from satura.report.presentation import present
 
 # A larger table is shown in part, but not attached.
 MOST_CSV_BYTES = 1_000_000
 
 
-class Protocol(NamedTuple):
-    """What a stored study knows of itself and a file does not."""
-
-    sentences: Sequence[str] = ()
-    # (day, description)
-    changes: Sequence[tuple[str, str]] = ()
-
-
 def write_report(
     title: str,
     dataset: Dataset,
     options: Options,
-    protocol: Protocol | None = None,
+    study: StudyMethods | None = None,
     progress: Progress = no_progress,
 ) -> str:
-    samples, protocol = Samples(dataset, options), protocol or Protocol()
-    methods = [_describe(samples), *protocol.sentences]
+    samples = Samples(dataset, options)
     has = {"": True, "groups": samples.groups[1:], "types": samples.types}
     chosen = [each for each in ANALYSES.values() if has.get(each.needs, options.ratings)]
     sections = []
+    results: dict[str, Result] = {}
     for done, analysis in enumerate(chosen):
         part = part_of(progress, done / len(chosen), (done + 1) / len(chosen))
-        sections.append(_section(analysis, samples, methods, part))
-    methods.append(f"Analyses were run in Satura {version('satura')}.")
+        sections.append(_section(analysis, samples, results, part))
     templates = Environment(loader=PackageLoader("satura.report"), autoescape=True)
     return templates.get_template("report/report.html").render(
         title=title,
         stylesheet=files("satura.report").joinpath("static/results.css").read_text("utf-8"),
         day=date.today(),
         notes=dataset.notes,
-        methods=" ".join(dict.fromkeys(methods)),
-        changes=protocol.changes,
+        methods=methods_paragraph(dataset, samples, results, study),
+        changes=study.changes if study else (),
         sections=sections,
     )
 
 
 def _section(
-    analysis: Analysis, samples: Samples, methods: list[str], progress: Progress
+    analysis: Analysis, samples: Samples, results: dict[str, Result], progress: Progress
 ) -> dict[str, Any]:
     links: dict[str, str] = {}
 
@@ -76,28 +67,8 @@ def _section(
         result = analysis.run(samples)
     except InputError as error:
         return {"analysis": analysis, "problem": error.cause}
-    methods += result.methods
+    # Without its tables, which may be large.
+    results[analysis.subject] = replace(result, tables={})
     samples.progress = no_progress
     shown = present(analysis, result, embed, part_of(progress, 0.6, 1))
     return {"analysis": analysis, "shown": shown, "link": links.get}
-
-
-def _describe(samples: Samples) -> str:
-    people = {(key.group, name) for key, lists in samples.lists.items() for name in lists}
-    sizes = [counts.T for counts in samples.counts.values()]
-    concepts = {key.concept for key in samples.keys}
-    lists = [codes for lists in samples.lists.values() for codes in lists.values()]
-    codes = {code for codes in lists for code in codes} - {None}
-    groups = f" in {len(samples.groups)} groups ({', '.join(samples.groups)})"
-    each = "for each concept and group" if samples.groups[1:] else "for each"
-    spread = f"{min(sizes)} to {max(sizes)} lists {each}, M = {mean(sizes):.1f}"
-    if min(sizes) == max(sizes):
-        spread = f"{sizes[0]} {each}"
-    waiting = f", and {samples.unreviewed:,} were not yet coded" if samples.unreviewed else ""
-    return (
-        f"In a Property Listing Task, {counted(len(people), 'participant')}"
-        f"{groups if samples.groups[1:] else ''} produced {counted(len(lists), 'list')} for "
-        f"{counted(len(concepts), 'concept')} ({spread}). Their "
-        f"{counted(sum(map(len, lists)), 'valid response')} fell under "
-        f"{counted(len(codes), 'property code')}{waiting}."
-    )

@@ -13,6 +13,8 @@ from satura.progress import Progress
 SHOWN_ROWS = 250
 SHOWN_COLUMNS = 32
 P_VALUES = {"p", "p_holm", "rho_p", "p_against_s_k", "p_against_p_a_eq"}
+# Papers quote these with a fixed precision, however large one value in the column is.
+DECIMALS = {"F": 2, "t": 2, "SS": 5, "SS_error": 5}
 
 # Takes a file's name and content, and must read the content to its end.
 Keep = Callable[[str, Iterable[bytes]], None]
@@ -48,7 +50,8 @@ def _table(name: str, output: Output, keep: Keep) -> dict[str, Any]:
     keep(f"{name}.csv", csv_file(Table(output.columns, rows())))
     p_values = [not output.matrix_keys and column in P_VALUES for column in columns]
     decimals = [
-        3 if output.matrix_keys else _decimals(cells) for cells in zip(*first_rows, strict=True)
+        3 if output.matrix_keys else DECIMALS.get(column) or _decimals([r[at] for r in first_rows])
+        for at, column in enumerate(columns)
     ]
     return {
         "name": name,

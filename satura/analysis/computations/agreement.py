@@ -8,7 +8,7 @@ from estimators.agreement import Agreement, between
 from estimators.agreement_simulator import Simulated, simulate_agreement
 from satura.analysis.results import Output, Result
 from satura.analysis.samples import Samples
-from satura.analysis.unequal_lists import common_lists, profile_of, subsampling
+from satura.analysis.unequal_lists import common_lists, comparable, profile_of, subsampling
 from satura.dataset import SampleKey
 from satura.errors import InputError
 
@@ -21,7 +21,7 @@ EXACT = (
 
 
 def run(samples: Samples) -> Result:
-    result, options = Result(methods=[EXACT]), samples.options
+    result, options = Result(), samples.options
     _check_simulation(samples)
     grouped = len(samples.key_columns) > 1
     names = ["concept", "group", "reference", "comparison"] if grouped else ["concept"]
@@ -37,6 +37,10 @@ def run(samples: Samples) -> Result:
     basis = f"at T = {options.lists} lists" if options.lists else "on all lists"
     result.tables["agreement"] = Output(f"Agreement probability {basis}", columns + checks, rows)
     if keys := [key for key in samples.keys if not _shortage(samples, (key, key), options.lists)]:
+        result.methods.append(EXACT)
+        # The table has a row for every sample, which says why it lacks figures.
+        comparable(samples, aside := Result())
+        result.caveats += aside.caveats
         _add_comparison(samples, keys, columns, result)
     return result
 
@@ -58,7 +62,7 @@ def _add_comparison(
         )
         rows = _lazy_rows(samples, keys, lists)
         result.tables["common"] = Output(f"Agreement probability {result.basis}", columns, rows)
-    result.methods.append(subsampling(samples, lists))
+    result.caveats.append(subsampling(samples, lists))
     if len({key.concept for key in keys}) < len(keys):
         from satura.analysis.group_test import add_group_test
 

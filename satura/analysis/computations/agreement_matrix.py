@@ -21,7 +21,7 @@ def run(samples: Samples) -> Result:
     keys = comparable(samples, result)
     lists = common_lists_unless_observed(samples, keys, result)
     if lists:
-        result.methods.append(subsampling(samples, lists))
+        result.caveats.append(subsampling(samples, lists))
     profiles = {key: profile_of(samples, key, lists) for key in samples.track(keys)}
 
     def block(measure: int, members: list[SampleKey]) -> Array:

@@ -8,10 +8,10 @@ from estimators.anova import Cells, Effect, anova, contrasts
 from estimators.significance import TTest, holm_where_tested, mean_interval
 from satura.analysis.computations.agreement import agreement_of
 from satura.analysis.concept_types import typed_samples
-from satura.analysis.group_test import add_group_test
+from satura.analysis.group_test import add_group_test, in_several_groups
 from satura.analysis.results import Output, Result
 from satura.analysis.samples import Samples, by_group
-from satura.analysis.unequal_lists import common_lists, subsampling
+from satura.analysis.unequal_lists import common_lists, comparable, subsampling
 from satura.dataset import SampleKey
 from satura.ordering import alphabetical
 
@@ -42,10 +42,18 @@ def run(samples: Samples) -> Result:
         ),
         "pairwise": _pairwise(cells, conditions, repeated),
     }
-    result.methods += [subsampling(samples, lists), _method(len(pairs), repeated)]
+    result.caveats.append(subsampling(samples, lists))
+    result.methods.append(_method(len(pairs), repeated))
     if len(pairs) > 1:
         result.notes.append(BIAS)
-        add_group_test(samples, keys, lists, result)
+        result.methods.append(BIAS)
+        verdicts = add_group_test(samples, keys, lists, result)
+        # On all the concepts, it is the very test that the comparison of groups reports.
+        everything = in_several_groups(comparable(samples, Result()))
+        if len(keys) < len(everything):
+            some, of = (len({key.concept for key in each}) for each in (keys, everything))
+            repeat = f"The test was repeated on the subset in the ANOVA, {some} of {of} concepts."
+            result.methods.append(" ".join([repeat, *verdicts]))
     return result
 
 

@@ -44,10 +44,11 @@ def run(samples: Samples) -> Result:
     positive = positive or positive_type(labels)
     scored = f"for “{positive}”" if positive else f"averaged over {len(set(labels))} types"
     result.notes.append(f"F1 is {scored}.")
+    result.caveats.append(subsampling(samples, lists))
     result.methods += [
-        subsampling(samples, lists),
         f"Concept type was classified from s and k, p(a)^eq and p(a) by five classifiers, scored "
-        f"by F1 {scored} under stratified five-fold cross-validation.",
+        f"by F1 {scored} under stratified five-fold cross-validation. Folds share training data, "
+        "so t tests between their scores are only a rough guide.",
     ]
     return result
 
@@ -65,9 +66,9 @@ def _types(samples: Samples) -> tuple[str | None, dict[str, str]]:
 
 
 def _pooled(samples: Samples, concept: str, groups: list[str], lists: int) -> Profile:
-    members = [samples.lists[SampleKey(group, concept)] for group in groups]
-    incidence = Incidence(codes for member in members for codes in member.values())
-    seed = samples.seed(SampleKey("", concept))
+    keys = [SampleKey(group, concept) for group in groups]
+    incidence = Incidence(codes for key in keys for codes in samples.lists[key].values())
+    seed = [number for key in keys for number in samples.seed(key)]
     return profile(incidence, lists, samples.options.subsamples, seed)
 
 

@@ -26,10 +26,10 @@ def run(samples: Samples) -> Result:
         raise InputError("A comparison needs two groups, or a second study to compare with.")
     result = Result()
     keys = comparable(samples, result)
-    keys = keep(keys, in_several_groups(keys).__contains__, "lists in one group only", result.notes)
+    keys = keep(keys, in_several_groups(keys).__contains__, "lists in one group only", result)
     lists = common_lists(samples, keys, result)
-    result.methods.append(subsampling(samples, lists))
-    add_group_test(samples, keys, lists, result)
+    result.caveats.append(subsampling(samples, lists))
+    result.methods += add_group_test(samples, keys, lists, result)
     try:
         _add_richness(samples, keys, result)
     except InputError as error:
@@ -38,7 +38,11 @@ def run(samples: Samples) -> Result:
 
 
 def _add_richness(samples: Samples, keys: list[SampleKey], result: Result) -> None:
+    before = len(result.caveats)
     keys, level = common_coverage(samples, keys, result, extrapolate=True)
+    result.caveats[before:] = [
+        f"{each} of the tests of richness" for each in result.caveats[before:]
+    ]
     rows, overall = [], []
     for names, shared in group_pairs(keys).items():
         for q in samples.options.q:
@@ -51,6 +55,10 @@ def _add_richness(samples: Samples, keys: list[SampleKey], result: Result) -> No
             overall.append([*names, level, q, len(found), *means, *paired_t(first, second)])
     if not rows:
         raise InputError("No concept reaches the common coverage in two groups.")
+    result.methods.append(
+        f"The groups’ richness was compared {result.basis}: for each concept by a z test on "
+        "bootstrap standard errors with Holm’s adjustment, and across concepts by a paired t test."
+    )
     values = ["diversity", "other_diversity"]
     result.tables["richness"] = Output(
         f"Richness {result.basis}, for each concept",

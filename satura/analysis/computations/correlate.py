@@ -10,6 +10,7 @@ from satura.analysis.results import Output, Result
 from satura.analysis.samples import Samples, by_group, keep
 from satura.analysis.unequal_lists import common_lists, comparable, profile_of, subsampling
 from satura.errors import InputError
+from satura.formats import listed
 
 
 def run(samples: Samples) -> Result:
@@ -22,7 +23,7 @@ def run(samples: Samples) -> Result:
         raise InputError("This analysis needs ratings: a table with a number for each concept.")
     rated = set().union(*scales.values())
     keys = comparable(samples, result)
-    keys = keep(keys, lambda key: key.concept in rated, "no rating", result.notes)
+    keys = keep(keys, lambda key: key.concept in rated, "no rating", result)
     lists = common_lists(samples, keys, result)
     p_a = {key: profile_of(samples, key, lists).within.p_a for key in samples.track(keys)}
     rows: list[list[Any]] = []
@@ -44,8 +45,13 @@ def run(samples: Samples) -> Result:
             "Ratings and p(a)", [*samples.key_columns, "scale", "rating", "p_a"], points
         ),
     }
-    result.methods += [
-        subsampling(samples, lists),
-        f"p(a) was correlated with ratings of {', '.join(scales)}.",
+    result.caveats.append(subsampling(samples, lists))
+    correlated = [r for r in result.tables["correlations"].records() if r["r"] is not None]
+    sizes = [
+        f"{scale} ({' and '.join(map(str, numbers))} concepts)"
+        for scale in scales
+        if (numbers := sorted({r["n"] for r in correlated if r["scale"] == scale}))
     ]
+    if sizes:
+        result.methods.append(f"p(a) was correlated with ratings of {listed(sizes)}.")
     return result

@@ -41,8 +41,10 @@ def run(samples: Samples) -> Result:
         "fits": Output("Fits of d = b0 + b1 / s", fit_columns, fits),
         "dominance": Output(f"Dominance {result.basis}", columns, points),
     }
-    result.methods.append(
-        f"Dominance (the mean frequency over responses, {result.basis}) was regressed on the "
-        "reciprocal of mean list length, overall and on each side of the median coverage."
-    )
+    if fitted := {r["subset"] for r in result.tables["fits"].records() if r["b1"] is not None}:
+        halves = ", overall and on each side of the median coverage" if len(fitted) == 3 else ""
+        result.methods.append(
+            f"Dominance (the mean frequency over responses, {result.basis}) was regressed on the "
+            f"reciprocal of mean list length{halves}."
+        )
     return result

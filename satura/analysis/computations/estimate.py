@@ -11,6 +11,7 @@ from satura.analysis.results import Output, Result
 from satura.analysis.samples import Samples
 from satura.dataset import SampleKey
 from satura.formats import counted
+from satura.formats import coverage as rounded_down
 
 INTERVALS = ["coverage_low", "coverage_high", "S_hat_at_t_star_low", "S_hat_at_t_star_high"]
 
@@ -65,21 +66,27 @@ def _outlook(samples: Samples) -> Iterator[list[Any]]:
 def _methods(
     samples: Samples, estimates: dict[SampleKey, Estimate], targets: dict[SampleKey, float]
 ) -> Iterator[str]:
-    yield (
-        "Semantic richness (Chao2, with a log-normal 95% interval) and sample coverage were "
-        "estimated from singletons and doubletons, following Canessa et al. (2021) and "
-        "Chao and Chiu (2016)."
-    )
     covered = [found.coverage for found in estimates.values() if found.coverage is not None]
-    if covered:
-        reached = sum(reaches(estimates[key].coverage, targets[key]) for key in estimates)
-        distinct = set(targets.values())
-        target = f"the target of {distinct.pop():g}" if len(distinct) == 1 else "their target"
-        yield (
-            f"Estimated coverage ranged from {min(covered):.2f} to {max(covered):.2f} "
-            f"(M = {mean(covered):.2f}), and {reached:,} of {counted(len(estimates), 'sample')} "
-            f"reached {target}."
-        )
+    if not covered:
+        yield "With fewer than two lists in every sample, coverage could not be estimated."
+        return
+    yield (
+        "Semantic richness (Chao2, a lower bound, with a log-normal 95% interval) and sample "
+        "coverage were estimated from singletons and doubletons, following Canessa et al. (2021) "
+        "and Chao and Chiu (2016)."
+    )
+    reached = sum(reaches(estimates[key].coverage, targets[key]) for key in estimates)
+    distinct = set(targets.values())
+    target = f"{distinct.pop():g}" if len(distinct) == 1 else "their target"
+    among = counted(len(covered), "sample" if samples.groups[1:] else "concept")
+    among += " with two or more lists" if len(covered) < len(estimates) else ""
+    low, high, average = (
+        rounded_down(min(covered)),
+        rounded_down(max(covered)),
+        rounded_down(mean(covered)),
+    )
+    spread = f"was {low}" if low == high else f"ranged from {low} to {high} (M = {average})"
+    yield f"Estimated coverage {spread} in the {among}, of which {reached:,} reached {target}."
     if samples.options.bootstrap:
         yield (
             f"Intervals for coverage rest on {samples.options.bootstrap} bootstrap samples "

@@ -6,7 +6,7 @@ from typing import Any
 from estimators.curves import presence_at_coverage
 from estimators.norms import Production, cue_validity, distinctiveness, production
 from satura.analysis.results import Output, Result
-from satura.analysis.samples import Samples, by_group
+from satura.analysis.samples import Samples, by_group, keep
 from satura.analysis.unequal_lists import as_observed, common_coverage, with_lists
 from satura.dataset import SampleKey
 from satura.errors import InputError
@@ -20,12 +20,7 @@ COLUMNS += ["distinctiveness", "distinctiveness_observed"]
 
 def run(samples: Samples) -> Result:
     result = Result()
-    norms = {
-        key: published(samples, key)
-        for key in samples.track(with_lists(samples, samples.keys, result.notes, least=1))
-    }
-    if not any(norms.values()):
-        raise InputError("There are no coded properties, or none passes the cut-off.")
+    norms = published(samples, with_lists(samples, samples.keys, result, least=1), result)
     rows = _rows(samples, norms, _rarefied(samples, norms, result))
     result.tables = {
         "norms": Output("Property norms", [*samples.key_columns, *COLUMNS], rows),
@@ -33,14 +28,27 @@ def run(samples: Samples) -> Result:
         "counts": _matrix("Concepts by properties: frequency", samples, norms, "frequency"),
     }
     result.methods.append(
-        f"{cut_off(samples)} Production frequency was expressed as a share of each sample’s lists, "
-        f"and distinctiveness was computed {result.basis}."
+        "In the norms, production frequency was expressed as a share of each sample’s lists, and "
+        f"distinctiveness was computed {result.basis}."
     )
     return result
 
 
-def published(samples: Samples, key: SampleKey) -> dict[str, Production]:
-    """A sample's coded properties that pass the cut-off, the most frequent first."""
+def published(samples: Samples, keys: list[SampleKey], result: Result) -> Norms:
+    """The samples' coded properties that pass the cut-off. A sample with none is left out."""
+    options = samples.options
+    limits = [f"fewer than {options.min_frequency} lists"] if options.min_frequency > 1 else []
+    limits += [f"less than {options.min_share * 100:g}% of lists"] if options.min_share else []
+    norms = {key: _passing(samples, key) for key in samples.track(keys)}
+    lack = "no coded property" + (" that passes the cut-off" if limits else "")
+    kept = keep(keys, norms.get, lack, result)
+    dropped = f"properties found in {' or '.join(limits)} were dropped"
+    result.caveats.append(dropped if limits else "singletons were kept")
+    return {key: norms[key] for key in kept}
+
+
+def _passing(samples: Samples, key: SampleKey) -> dict[str, Production]:
+    """The most frequent first."""
     least, share = samples.options.min_frequency, samples.options.min_share or 0
     found = production(samples.lists[key].values())
     order = sorted(
@@ -58,15 +66,6 @@ def presence(samples: Samples, key: SampleKey, level: float | None) -> dict[Any,
     return dict(zip(frequencies, chances.tolist(), strict=True))
 
 
-def cut_off(samples: Samples) -> str:
-    options = samples.options
-    limits = [f"fewer than {options.min_frequency} lists"] if options.min_frequency > 1 else []
-    limits += [f"less than {options.min_share:.1%} of lists"] if options.min_share else []
-    if not limits:
-        return "Singletons were kept."
-    return f"Properties found in {' or '.join(limits)} were dropped."
-
-
 def _rarefied(samples: Samples, norms: Norms, result: Result) -> dict[SampleKey, dict[str, float]]:
     """The properties' presence in the samples that have a rarefied distinctiveness."""
     aside = Result()
@@ -78,6 +77,7 @@ def _rarefied(samples: Samples, norms: Norms, result: Result) -> dict[SampleKey,
         return {}
     result.basis = aside.basis
     result.notes += [f"For distinctiveness: {note[0].lower()}{note[1:]}" for note in aside.notes]
+    result.caveats += [f"{each} of distinctiveness" for each in aside.caveats]
     chances = {key: presence(samples, key, level) for key in keys}
     return {key: {code: chances[key][code] for code in norms[key]} for key in keys}
 

@@ -52,19 +52,21 @@ def _rarefied(samples: Samples, result: Result) -> Intervals:
     result.tables["richness"] = Output(f"Richness {result.basis}", columns, rows)
     result.methods.append(
         f"Richness was compared {result.basis} (Chao and Jost, 2012), with 95% intervals from "
-        f"{samples.options.replicates} bootstrap samples."
+        f"{samples.options.replicates} bootstrap samples. Two samples were taken to differ where "
+        "their intervals did not overlap, with no adjustment for the number of pairs."
     )
     return intervals
 
 
 def _asymptotic(samples: Samples, result: Result) -> Intervals:
     rows, intervals = [], {}
-    for key in with_lists(samples, samples.keys, result.notes):
+    for key in with_lists(samples, samples.keys, result):
         counts = samples.counts[key]
         if found := richness(counts):
             rows.append([*samples.cells(key), counts.T, coverage(counts), counts.S_obs, *found])
             intervals[key] = found.low, found.high
     as_observed(result)
+    result.methods.append("Richness was compared by its Chao2 estimate.")
     columns = [*samples.key_columns, "T", "coverage", "S_obs"]
     columns += [f"S_hat{part}" for part in ("", "_se", "_low", "_high")]
     result.tables["richness"] = Output("Estimated total richness", columns, rows)

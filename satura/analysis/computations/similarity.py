@@ -16,17 +16,19 @@ from satura.errors import InputError
 
 def run(samples: Samples) -> Result:
     result, level = Result(), None
+    keys = with_lists(samples, samples.keys, result, least=1 if samples.options.as_observed else 2)
+    norms = published(samples, keys, result)
     if samples.options.as_observed:
-        keys = with_lists(samples, samples.keys, result.notes, least=1)
+        keys = list(norms)
         as_observed(result)
     else:
-        keys, level = common_coverage(samples, samples.keys, result)
+        keys, level = common_coverage(samples, norms, result)
     groups = by_group(keys)
     if max(map(len, groups.values())) < 2:
-        raise InputError("Similarity needs at least two concepts.")
+        raise InputError(" ".join(["Similarity needs at least two concepts.", *result.notes]))
     shares, present = {}, {}
-    for key in samples.track(keys):
-        shares[key] = {code: found.share for code, found in published(samples, key).items()}
+    for key in keys:
+        shares[key] = {code: found.share for code, found in norms[key].items()}
         chances = presence(samples, key, level)
         present[key] = {code: chances[code] for code in shares[key]}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import altair as alt
 
-from satura.analysis.figures.parts import by_series, captioned, chart, stroked
+from satura.analysis.figures.parts import by_series, captioned, chart, stroked, wrapped
 from satura.analysis.results import Figure, Result
 
 
@@ -17,7 +17,7 @@ def draw(result: Result) -> Iterator[Figure]:
     levels = {record[across] for record in records}
     width = min(max(6 * max(map(len, levels)) + 20, 70), 240)
     x = alt.X(f"{across}:N", title=across.capitalize(), sort=None).axis(
-        labelAngle=0, labelLimit=width - 8
+        labelAngle=0, labelExpr=wrapped(width - 8)
     )
     base = chart(records).encode(x=x)
     if marks:

@@ -13,7 +13,8 @@ MOST_POINTS = 60
 
 
 def draw(result: Result) -> Iterator[Figure]:
-    records, cut = first_concepts(result.tables["curves"].records(), MOST_PANELS)
+    estimated = (r for r in result.tables["curves"].records() if r["method"] != "observed")
+    records, cut = first_concepts([*result.tables["observed"].records(), *estimated], MOST_PANELS)
     stride = len({record["lists"] for record in records}) // MOST_POINTS + 1
     sizes = set(sorted({record["lists"] for record in records})[::stride])
     records = [r for r in records if r["lists"] in sizes or r["method"] == "observed"]

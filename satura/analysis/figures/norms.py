@@ -33,7 +33,7 @@ def draw(result: Result) -> Iterator[Figure]:
         .encode(
             x=alt.X("share:Q", title="Share of lists").scale(domain=[0, 1]).axis(format="%"),
             y=alt.Y("property:N", sort=order, title=None).axis(
-                labelLimit=130, minExtent=140, maxExtent=140, grid=True
+                minExtent=140, maxExtent=2000, grid=True
             ),
             **by_series(shown, "group"),
         )

@@ -42,16 +42,22 @@ def captioned(drawn: Any, *remarks: str) -> Any:
     )
 
 
-def by_concept(concepts: list[str], label_limit: int) -> alt.Facet:
+def wrapped(width: int) -> str:
+    """A Vega expression that breaks a label into lines of about this many pixels."""
+    line = f"\\\\S.{{0,{width // 6}}}(?=\\\\s|$)|\\\\S{{1,{width // 6}}}"
+    return f"split(trim(replace(datum.value, regexp('({line})\\\\s*', 'g'), '$1\\n')), '\\n')"
+
+
+def by_concept(concepts: list[str], width: int) -> alt.Facet:
     """A panel for each concept, in this order: Vega would sort accented names last."""
-    return alt.Facet("concept:N", title=None, sort=concepts).header(labelLimit=label_limit)
+    return alt.Facet("concept:N", title=None, sort=concepts).header(labelExpr=wrapped(width))
 
 
 def by_series(records: Sequence[Record], field: str, title: str | None = None) -> dict[str, Any]:
     """Colour and shape for a field, if it varies. Shape keeps series apart in grey print."""
     if len({record.get(field) for record in records}) < 2:
         return {}
-    legend = alt.Legend(title=title, labelLimit=260, columns=4)
+    legend = alt.Legend(title=title, columns=4)
     return {
         "color": alt.Color(f"{field}:N", legend=legend),
         "shape": alt.Shape(f"{field}:N", legend=legend),

@@ -65,7 +65,7 @@ def _dendrogram(steps: list[Record], order: list[str], title: str) -> Any:
     segments = chart(dict(zip(("x", "y", "x2", "y2"), line, strict=True)) for line in lines)
     branches = segments.mark_rule(strokeWidth=1.3, strokeCap="square", clip=rows < len(order))
     labels = chart({"concept": concept, "y": y} for y, concept in enumerate(order[:rows]))
-    labels = labels.mark_text(align="right", dx=-5, limit=180)
+    labels = labels.mark_text(align="right", dx=-5)
     tree = alt.layer(
         branches.encode(x=x_axis.axis(grid=False, tickCount=6), y=y_axis, x2="x2:Q", y2="y2:Q"),
         labels.encode(x=alt.value(0), y=y_axis, text="concept:N"),

@@ -7,11 +7,16 @@ import pytest
 from app.accounts.models import Membership, Role
 from app.analysis import jobs
 from app.analysis.models import Rating
+from app.analysis.stored_dataset import study_dataset
 from app.db.transactions import db
 from app.jobs.runner import RunningJob
 from app.studies.models import Study, StudyChange
 from app.studies.services import change_rule
+from satura.analysis.catalogue import analyse
+from satura.reading.responses import read_dataset
+from tests.app.exchange.studies import load
 from tests.app.factories import add_list, code_phrases, make_account, make_study, rows, settle
+from tests.satura.analysis.invented import as_csv, two_groups
 
 LISTS = {
     "dog": [["barks", "pet"], ["barks", "loyal"], ["pet", "barks", "fur"]],
@@ -69,6 +74,10 @@ def test_a_large_figure_s_png_is_made_beforehand(client, study, monkeypatch):
     assert jobs.kept_figure(job.id, "dominance", "png").startswith(b"\x89PNG")
 
 
+def test_a_share_may_be_typed_as_a_percentage(client, study):
+    assert 'value="0.57"' in run(client, study, "estimate", target="57 %").text
+
+
 def test_a_bad_setting_is_shown_beside_its_field_and_kept(client, study):
     page = client.post(f"/studies/{study.id}/analysis/curves", data={"sizes": "5, ten"})
     assert "“ten” is not a whole number" in page.text
@@ -105,9 +114,9 @@ def test_only_a_researcher_of_both_studies_may_compare_them(client_for, owner, s
     set_role(Role.RESEARCHER)
     page = run(client, study, "compare", versus=other.id, permutations="19", replicates="5")
     assert "For Replication and Test study at 3 lists" in page.text
-    assert client_for(owner).get(page.request.path).status_code == 404
+    assert client_for(owner).get(page.request.path).status_code == 200
     set_role(Role.CODER)
-    assert client.get(f"{page.request.path}/test.csv").status_code == 404
+    assert client.get(f"{page.request.path}/test.csv").status_code == 403
 
 
 def test_the_report_states_the_study_s_own_rule_and_its_changes(client, owner, study):
@@ -131,3 +140,35 @@ def test_a_concept_with_no_lists_has_its_row_and_its_reason(client, owner):
     study = filled_study(owner, concepts=(*LISTS, "zebra"))
     assert "Not estimable: there are no lists." in run(client, study, "estimate").text
     assert "Left out, with fewer than 2 lists: zebra." in run(client, study, "dominance").text
+
+
+def test_every_researcher_of_the_study_can_open_a_result(client, client_for, owner, study):
+    address = run(client, study, "dominance").request.path
+    for role, status in ((Role.RESEARCHER, 200), (Role.CODER, 403)):
+        teammate = client_for(make_account(f"a-{role}", study, role))
+        assert teammate.get(address).status_code == status
+        assert teammate.get(f"{address}/fits.csv").status_code == status
+    other = make_study(owner)
+    assert (
+        client.get(f"/studies/{other.id}/analysis/results/{address.split('/')[-1]}").status_code
+        == 404
+    )
+
+
+def test_a_repeated_word_does_not_refuse_a_ratings_file(client, study):
+    text = b"concept,vision\ndog,5\ncat,4\nfreedom,1\nbat,5\nbat,2\ndog,5\n"
+    page = html.unescape(run(client, study, "correlate", ratings=(io.BytesIO(text), "r.csv")).text)
+    assert "Agreement and vision" in page
+    assert "not used: “bat” (rows 5 and 6)" in page
+
+
+def test_a_file_and_every_import_of_it_give_the_same_figures(owner):
+    text = as_csv(two_groups(lists=6))
+    datasets = [read_dataset(text.encode())]
+    load(study := make_study(owner, []), text)
+    with db.read() as session:
+        datasets.append(study_dataset(session, study.id))
+    for name in ("agreement", "richness"):
+        quick = {"subsamples": 5, "permutations": 19, "replicates": 5, "seed": 3}
+        direct, stored = (analyse(name, each, **quick).tables for each in datasets)
+        assert [t.rows for t in direct.values()] == [t.rows for t in stored.values()]

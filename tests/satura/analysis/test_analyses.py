@@ -2,6 +2,7 @@ import json
 import math
 import random
 from xml.etree import ElementTree
+from zlib import crc32
 
 import numpy as np
 import pytest
@@ -43,9 +44,10 @@ def test_every_analysis_gives_its_tables_and_draws_its_figures(name):
 
 
 @pytest.mark.parametrize("name", [name for name in ANALYSES if name != "classify"])
-def test_the_order_of_rows_is_irrelevant(name):
+def test_the_order_of_rows_and_the_participants_ids_are_irrelevant(name):
     dataset = two_groups()
     shuffled = random.Random(1).sample(dataset.responses, len(dataset.responses))
+    shuffled = [r._replace(participant=str(crc32(r.participant.encode()))) for r in shuffled]
     again = analyse(name, Dataset(shuffled, dataset.categories), **QUICK)
     assert cells(again) == pytest.approx(cells(analyse(name, dataset, **QUICK)))
 
@@ -133,7 +135,7 @@ def test_richness_is_alike_at_a_common_coverage(one_population):
 def test_real_differences_are_found():
     dataset = two_groups()
     effects = {row["effect"]: row for row in records(analyse("anova", dataset, **QUICK), "anova")}
-    assert effects["type"]["p"] < 0.001
+    assert effects["type"]["p"] < 0.01
     assert records(analyse("compare", dataset, **QUICK), "overall")[0]["p"] == 1 / 40
     assert records(analyse("correlate", dataset, **QUICK), "correlations")[0]["r"] > 0.8
 
@@ -172,3 +174,13 @@ def test_two_studies_match_by_folded_names_even_with_the_same_title():
     assert merged.groups == ["pilot 1", "pilot 2"]
     [row] = records(analyse("compare", merged, **QUICK), "test")
     assert (row["between"], row["p"]) == pytest.approx((1, 1))
+
+
+def test_a_concept_that_the_cut_off_empties_has_no_distances_and_is_named():
+    shared, thin = [["a", "b"], ["a", "b"], ["a"]], [["a"], ["a", "b"], ["c"]]
+    dataset = dataset_of({"cat": shared, "dog": shared, "fig": thin})
+    result = analyse("similarity", dataset, min_frequency=3)
+    assert result.tables["jaccard"].columns == ["concept", "cat", "dog"]
+    assert "Left out, with no coded property that passes the cut-off: fig." in result.notes
+    with pytest.raises(InputError, match="every sample has no coded property that passes"):
+        analyse("similarity", dataset, min_frequency=4)

@@ -120,7 +120,6 @@ def test_ratings_are_the_numeric_columns_with_either_decimal_mark():
         ("concept,r\na,1\nb,2\nc,high", "Row 4: “high” is not a number"),
         ('concept,r\na,"1,200"\nb,35', "decimals or thousands"),
         ("concept;r;n\na;4,5;1.200", "decimals or thousands"),
-        ("concept,r\na,1\nA,2", "already rated in row 2"),
         ("Name,r\ndog,1", "no concept column.* write “concept” above that column, [^-]*$"),
         ("item,English,r\n1,dog,3", "any of “item”, “English”"),
         ("concept,r,r\ndog,1,2", "Two columns are headed “r”"),
@@ -129,3 +128,9 @@ def test_ratings_are_the_numeric_columns_with_either_decimal_mark():
 def test_faulty_ratings_are_refused_with_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         read_ratings(text.encode())
+
+
+def test_a_repeated_word_loses_only_the_ratings_that_disagree():
+    text = b"concept,r,s\nbat,1,3\ndog,2,2\nBat,5,3\ndog,2,NA"
+    assert read_ratings(text, notes := []) == {"r": {"dog": 2}, "s": {"bat": 3, "dog": 2}}
+    assert notes == ["Ratings that differ for one word are not used: “Bat” (rows 2 and 4)."]
