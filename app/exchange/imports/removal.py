@@ -18,6 +18,8 @@ from app.studies.models import concepts, groups, samples, studies
 from app.studies.samples import mark_stale, recount
 from app.survey.models import Source, listings, participants, responses
 
+_REAL = participants.c.source != Source.PREVIEW
+
 
 def study_imports(session: Session, study_id: int) -> list[Import]:
     """The latest first."""
@@ -90,8 +92,9 @@ def remove(record: Import) -> list[str]:
 def _finish(session: Session, study_id: int, ids: list[int], action_ids: list[int]) -> list[str]:
     blank_again(session, ids, concepts)
     blank_again(session, ids, codes)
-    # Beside other groups, a group needs its name.
-    if not has_groups(session, study_id):
+    # A group needs its name if it has participants, or stands beside other groups.
+    someone = sa.select(participants.c.id).where(participants.c.study_id == study_id, _REAL)
+    if not has_groups(session, study_id) and not session.run(someone.limit(1)).first():
         blank_again(session, ids, groups)
     staying = [
         name
@@ -135,10 +138,9 @@ def _delete_unused(stage: Stage, import_ids: list[int]) -> None:
     for concept_id in _ids(stage, concepts, concepts.c.study_id == stage.study_id):
         orphans = phrases.delete().where(phrases.c.concept_id == concept_id, ~written, ~decided)
         stage.session().run(orphans)
-    real = participants.c.source != Source.PREVIEW
     listed = sa.exists().select_from(listings.join(samples).join(participants))
-    listed = listed.where(samples.c.concept_id == concepts.c.id, real)
-    joined = sa.exists().where(participants.c.group_id == groups.c.id, real)
+    listed = listed.where(samples.c.concept_id == concepts.c.id, _REAL)
+    joined = sa.exists().where(participants.c.group_id == groups.c.id, _REAL)
     others = groups.alias()
     first = ~sa.exists().where(others.c.study_id == groups.c.study_id, others.c.id < groups.c.id)
     has_answers = sa.func.json_array_length(groups.c.answers) > 0
