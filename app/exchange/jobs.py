@@ -20,6 +20,7 @@ from app.jobs.models import JobKind, jobs
 from app.jobs.runner import RunningJob
 from app.jobs.services import save_file
 from app.studies.models import Study
+from satura.errors import InputError
 from satura.formats import named
 from satura.progress import part_of
 from satura.reading.options import MEGABYTE
@@ -81,10 +82,15 @@ def restore_upload(job: RunningJob, **values: Any) -> dict[str, Any]:
         result = {"message": message, "study_id": study.id}
         session.run(jobs.update().filter_by(id=job.id).values(result=result))
         # The file belongs to no study, so no withdrawal or deletion would reach it.
-        session.run(jobs.delete().filter_by(id=upload.holder_id))
+        if not session.run(jobs.delete().filter_by(id=upload.holder_id)).rowcount:
+            raise InputError("The uploaded file is no longer here. Upload it again.")
 
-    if not _stored_result(job):
+    try:
         restore_archive(io.BytesIO(upload.content()), job.account_id, job.report, note_done)
+    except InputError:
+        # The upload is also gone if an earlier run of this job has restored it.
+        if not _stored_result(job):
+            raise
     return _stored_result(job)
 
 

@@ -68,7 +68,9 @@ def test_a_result_shows_its_figures_and_downloads_in_every_format(client, study)
 
 def test_a_large_figure_s_png_is_made_beforehand(client, study, monkeypatch):
     monkeypatch.setattr(jobs, "_QUICK_SVG_BYTES", 0)
-    job = RunningJob(int(run(client, study, "dominance").request.path.split("/")[-1]), study.id, 0)
+    job = RunningJob(
+        int(run(client, study, "dominance").request.path.split("/")[-1]), study.id, 0, 1
+    )
     jobs.run_analysis(job, "dominance", {})
     monkeypatch.delattr(jobs, "convert")
     assert jobs.kept_figure(job.id, "dominance", "png").startswith(b"\x89PNG")

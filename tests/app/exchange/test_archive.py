@@ -175,5 +175,5 @@ def test_a_restore_links_to_its_study_and_is_not_repeated_after_a_crash(client, 
     _, copy = rows(Study)
     assert re.search(rf'href="/studies/{copy.id}/?">Open', client.get(started.location).text)
     [job] = rows(Job, kind=JobKind.RESTORE_UPLOAD)
-    assert restore_upload(RunningJob(job.id, None, owner.id), **job.arguments) == job.result
+    assert restore_upload(RunningJob(job.id, None, owner.id, 2), **job.arguments) == job.result
     assert len(rows(Study)) == 2
