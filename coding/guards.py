@@ -7,12 +7,12 @@ person; a miss merges two properties.
 import re
 import unicodedata
 from functools import cache, lru_cache
-from itertools import product
+from itertools import pairwise, product
 from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Prefix
 
-from coding.lexicon import listed, number_words
+from coding.lexicon import expressions, listed, number_words
 from coding.normalise import fold
 from coding.words import unaccented, words
 
@@ -54,18 +54,42 @@ def marks(text: str) -> Marks:
     negations, negated, pending = [], set(), False
     numerals = _SIGN.findall(fold(text))
     numbers: list[float | str] = list(numerals)
-    for plain, word in spelt:
+    around = ["", *(plain for plain, _ in spelt), ""]
+    for (plain, word), before, after in zip(spelt, around, around[2:], strict=False):
         value = plain if plain in listed("ordinals") else number(plain)
         if value is not None:
             numerals.append(word)
             numbers.append(value)
-        if is_negation(plain) or plain in listed("hedges"):
+        if is_negation(plain) or plain in listed("hedges") or _means_without(before, plain, after):
             negations.append(word)
             pending = True
         elif pending and plain not in listed("function"):
             negated.add(plain)
             pending = False
-    return Marks(dict(spelt[:_MOST_WORDS]), negations, negated, numerals, tuple(numbers))
+    compared = dict(spelt[:_MOST_WORDS])
+    # "sugar free gum" and "allows free speech" look alike, so only the other phrase can tell.
+    for (before, spelling), (plain, word) in pairwise(spelt[:_MOST_WORDS]):
+        if _may_be_suffix(before, plain) and word not in negations and before in compared:
+            del compared[before]
+            compared[before + plain] = f"{spelling} {word}"
+    return Marks(compared, negations, negated, numerals, tuple(numbers))
+
+
+def _means_without(before: str, word: str, after: str) -> bool:
+    """True of "free" in "free of sugar" and "sugar free", but not in "free speech" or "is free"."""
+    ends_the_phrase = not after or after in listed("function")
+    return f"{word} {after}" in expressions("free_of") or (
+        _may_be_suffix(before, word) and ends_the_phrase
+    )
+
+
+def _may_be_suffix(before: str, word: str) -> bool:
+    return (
+        word in listed("free")
+        and before != ""
+        and before not in listed("function")
+        and before not in listed("before_free")
+    )
 
 
 @lru_cache(maxsize=100_000)

@@ -31,8 +31,8 @@ def listed(kind: str, languages: tuple[str, ...] = ()) -> frozenset[str]:
 
 
 @cache
-def remarks(kind: str) -> frozenset[str]:
-    """What participants write about the task in place of a property, as plain words."""
+def expressions(kind: str) -> frozenset[str]:
+    """The entries of a kind that has several words in each, such as "no idea", unaccented."""
     written = "|".join(_entries(kind, ())).split("|")
     return frozenset(" ".join(plain_words(remark)) for remark in written if remark)
 

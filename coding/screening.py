@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from coding.bag_of_words import content_words
-from coding.lexicon import remarks
+from coding.lexicon import expressions
 from coding.words import LONGEST, plain_words, words
 
 _KEY_ROWS = ("qwertyuiop", "qwertzuiop", "azertyuiop", "asdfghjkl", "zxcvbnm", "йцукен", "фывапр")
@@ -44,8 +44,8 @@ def screen(concept: str, text: str, languages: Sequence[str] = ()) -> Reason | N
 
 
 def _is_remark(plain: str) -> bool:
-    return plain in remarks("remarks") or any(
-        f" {remark} " in f" {plain} " for remark in remarks("asides")
+    return plain in expressions("remarks") or any(
+        f" {remark} " in f" {plain} " for remark in expressions("asides")
     )
 
 

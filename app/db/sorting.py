@@ -1,9 +1,11 @@
-"""Alphabetical order in SQL, the same on both databases."""
+"""Alphabetical order and searching in SQL, the same on both databases."""
 
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
+
+from coding.words import unaccented
 
 
 class _Unaccented(sa.FunctionElement[str]):
@@ -42,3 +44,8 @@ def alphabetically(key: sa.ColumnElement[str]) -> tuple[sa.ColumnElement[str], .
     """What to order a column of folded names by, as `satura.ordering.alphabetical` would."""
     stored = key.table.c.get("unaccented_key")
     return _ByCodePoint(_Unaccented(key)) if stored is None else stored, _ByCodePoint(key)
+
+
+def mentions(text: sa.ColumnElement[str], word: str) -> sa.ColumnElement[bool]:
+    """Whether a column holds a folded word, with or without its accents."""
+    return _Unaccented(text).icontains(unaccented(word), autoescape=True)

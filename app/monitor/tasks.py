@@ -3,14 +3,14 @@ import sqlalchemy as sa
 from app.db.transactions import db
 from app.jobs.queue import celery, run_alone, send
 from app.monitor.recompute import recompute
-from app.review.automatic.modes import wake_machine
+from app.review.automatic.modes import wake_automatic_coding
 from app.studies.models import samples
 from app.studies.samples import RECOMPUTE_TASK
 
 
 @celery.task(name=RECOMPUTE_TASK)
 def recompute_study(study_id: int) -> None:
-    wake_machine(study_id)
+    wake_automatic_coding(study_id)
     # One thread for a study is enough. The wait covers a holder that is just finishing.
     run_alone(recompute, study_id, wait_seconds=1)
 

@@ -1,14 +1,17 @@
-"""What the signed-in coder may see and undo."""
+"""What the signed-in coder may see and undo, and how a button takes a step for them."""
+
+from collections.abc import Callable
 
 import sqlalchemy as sa
-from flask import abort, g
+from flask import abort, flash, g
 from flask_login import current_user
 
 from app.accounts.access import of_study
 from app.accounts.models import Role
-from app.db.transactions import Session
+from app.db.transactions import Session, db
 from app.review.models import Action
 from app.review.reliability.second_coding import visible_to
+from satura.errors import InputError
 
 
 def visible(session: Session) -> sa.ColumnElement[bool]:
@@ -24,3 +27,14 @@ def undoable_action(session: Session, action_id: int) -> Action:
     if not may_undo(action.account_id):
         abort(403, "Only a researcher can undo someone else’s step.")
     return action
+
+
+def attempt(step: Callable[[Session], Action | None]) -> int | None:
+    """Take a step and return its action's id. If it is refused, the next page says why."""
+    try:
+        with db.write(g.study.id) as session:
+            action = step(session)
+    except InputError as error:
+        flash(str(error), "danger")
+        return None
+    return action.id if action else None

@@ -41,12 +41,12 @@ BY_PEOPLE = (*BY_CODERS, Method.IMPORTED)
 
 
 class Kind(StrEnum):
-    """The workbench's own actions. Other features, such as an import, name theirs."""
+    """What an action did. An import logs an action too, with a kind that is not listed here."""
 
     DECIDE = "decide"
     ADJUDICATE = "adjudicate"
     RECODE = "recode"
-    MACHINE = "machine"
+    AUTOMATIC = "machine"
     RETURN = "return"
     ADD_CODE = "add-code"
     EDIT_CODE = "edit-code"
@@ -70,7 +70,7 @@ class Code(SQLModel, table=True):
     # None once retired, which frees the label.
     key: str | None
     definition: str = ""
-    # Merged away or undone. The row stays because the log refers to it.
+    # Not in the codebook: merged away, removed, or made up by a second coder.
     retired: bool = False
     merged_into_id: int | None = points_at("code")
     # Above every other code's in the study after each change, so that suggesters can catch up.
@@ -102,7 +102,7 @@ class Action(SQLModel, table=True):
 
 
 class Decision(SQLModel, table=True):
-    """Never changed. The latest for a response holds, or else the latest for its phrase."""
+    """Never changed. A response takes its own latest decision, or else its phrase's latest."""
 
     __table_args__ = IDS_NEVER_REUSED
 
@@ -138,7 +138,7 @@ class Primer(SQLModel, table=True):
 
 
 class CodeChange(SQLModel, table=True):
-    """A code as it was before an action changed it. One that the action created was `retired`."""
+    """A code as it was before an action changed it. A code that it created is logged as retired."""
 
     id: int = primary_key()
     action_id: int = belongs_to("action")
@@ -173,7 +173,8 @@ class CodingSettings(SQLModel, table=True):
     audit_share: float = 0.1
     recoding_suggestions: bool = False
 
-    # None accepts nothing. It was measured when people had coded `measured_at` responses.
+    # The probability from which suggestions are accepted; None accepts nothing. It was measured
+    # when people had coded `measured_at` responses.
     threshold: float | None = None
     threshold_precision: float | None = None
     threshold_decisions: int = 0
@@ -217,6 +218,11 @@ class Recoding(SQLModel, table=True):
     account_id: int | None = refers_to("account")
     # None until it is recoded. The first coding is the one that was in force at this action.
     action_id: int | None = refers_to("action")
+    invalid_reason: str | None = None
+    # Its coder may still undo it, because nobody has seen it beside the first coding.
+    provisional: bool = False
+    # The coder has not reached it in the draw's random order, so dropping it biases nothing.
+    awaits_turn: bool = False
 
 
 class RecodingPart(SQLModel, table=True):

@@ -2,7 +2,7 @@ import sqlalchemy as sa
 
 from app.db.transactions import db
 from app.jobs.queue import celery, run_alone, send
-from app.review.automatic.modes import MACHINE_TASK
+from app.review.automatic.modes import AUTOMATIC_CODING_TASK
 from app.review.suggestions.suggesters import REFIT_TASK
 from app.studies.models import CodingMode, samples, studies
 
@@ -14,11 +14,11 @@ def refit_ranker(study_id: int) -> None:
     run_alone(refit, study_id)
 
 
-@celery.task(name=MACHINE_TASK)
+@celery.task(name=AUTOMATIC_CODING_TASK)
 def code_without_a_coder(study_id: int) -> None:
-    from app.review.automatic.new_phrases import code_by_machine
+    from app.review.automatic.new_phrases import code_new_phrases
 
-    run_alone(code_by_machine, study_id)
+    run_alone(code_new_phrases, study_id)
 
 
 def sweep() -> None:
@@ -28,4 +28,4 @@ def sweep() -> None:
     with db.read() as session:
         study_ids = session.run(unattended).scalars().all()
     for study_id in study_ids:
-        send(MACHINE_TASK, study_id)
+        send(AUTOMATIC_CODING_TASK, study_id)

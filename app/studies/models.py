@@ -70,6 +70,8 @@ class Study(SQLModel, table=True):
     coding_mode: CodingMode = one_of(CodingMode, CodingMode.MANUAL)
     # Raised when something that suggestions learnt from is erased, so that they start afresh.
     coding_epoch: int = 0
+    # Raised when a list repeats a phrase that is already coded, which suggestions learn from.
+    coded_repeats: int = 0
 
 
 class Group(SQLModel, table=True):

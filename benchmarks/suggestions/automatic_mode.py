@@ -12,7 +12,7 @@ from app.db.transactions import db
 from app.operations.migrations import migrate
 from app.operations.services import connect
 from app.review.automatic.modes import change_mode
-from app.review.automatic.new_phrases import code_by_machine
+from app.review.automatic.new_phrases import code_new_phrases
 from app.review.decisions.deciding import decide
 from app.review.decisions.phrases import phrases_for
 from app.review.models import Method, codes, decision_parts, decisions
@@ -82,7 +82,7 @@ def automatic_mode(rows):
         later = store(session, study, [row for row in rows if row.fold == held])
         change_mode(session, study, CodingMode.AUTOMATIC, owner.id)
     refit(study.id)
-    code_by_machine(study.id)
+    code_new_phrases(study.id)
     given = sa.select(responses.c.id, decisions.c.method, codes.c.key).select_from(
         responses.join(decisions, decisions.c.id == responses.c.decision_id)
         .join(decision_parts)

@@ -8,6 +8,7 @@ NEGATIONS = """is dangerous|is not dangerous; can fly|can't fly; can fly|can´t 
 can fly|CANNOT fly; edible|inedible; fair|unfair
 legal|illegal; likes water|dislikes water; toxic|non-toxic
 useful|useless; has wings|wingless; mercy|merciless; sugar|sugar free; not useful|not unuseful
+free of sugar|sugar; sugar-free gum|sugar gum; libre de gluten|gluten; frei von Zucker|Zucker
 big but not heavy|heavy but not big; con plumas|sin plumas; útil|inútil; común|poco común
 giftig|ungiftig; hat Federn|hat keine Federn; farbig|farblos; comodo|scomodo; vola|non vola
 il vole|il ne vole pas; voa|não voa; eetbaar|oneetbaar; опасный|неопасный; 危险|不危险
@@ -18,7 +19,9 @@ vierbeinig|zweibeinig; dos patas|cuatro patas; due ali|4 ali; ٤ أرجل|٢ أ�
 2 arms 4 legs|4 arms 2 legs"""
 ALIKE = """has 4 legs|four legs; 1,5 m|1.5 m; ４ legs|4 legs; doesn't fly|does not fly; a pet|pet
 never bites|does not bite; inedible|is inedible; harmless|is harmless; insect|insects
-tiene un pico|tiene pico; intelligent|inteligent; fliegt nicht|kann nicht fliegen"""
+tiene un pico|tiene pico; intelligent|inteligent; fliegt nicht|kann nicht fliegen
+free speech|freedom of speech; free speech|speech; allows free speech|free speech; is free|freedom
+feel free|feel good; sugar free|no sugar; tiempo libre|tiempo; frei sein|Freiheit"""
 
 
 def pairs(text):

@@ -7,10 +7,13 @@ import sqlalchemy as sa
 
 from app.db.transactions import Session, db
 from app.jobs.queue import send, send_after_commit
-from app.review.decisions.current import INCLUDED_RESPONSES, successors
+from app.review.decisions.current import INCLUDED_RESPONSES, final_codes
 from app.review.models import (
     BY_CODERS,
+    CodingSettings,
+    Kind,
     Method,
+    actions,
     audits,
     decision_parts,
     decisions,
@@ -20,15 +23,16 @@ from app.review.settings import change_settings, languages_of, settings_of
 from app.studies.models import CodingMode, Study, concepts, studies
 from app.studies.services import log_change
 from app.survey.models import participants, responses
+from satura.formats import counted
 
-MACHINE_TASK = "code_by_machine"
+AUTOMATIC_CODING_TASK = "code_new_phrases"
 MODE_NAMES = {
     CodingMode.MANUAL: "manual coding",
     CodingMode.AUTOMATIC: "automatic acceptance with an audit",
     CodingMode.BAG_OF_WORDS: "bag-of-words coding",
 }
 _MODE = sa.select(studies.c.coding_mode).where(studies.c.id == sa.bindparam("study_id"))
-BY_MACHINE = (Method.AUTOMATIC, Method.BAG_OF_WORDS)
+WITHOUT_A_CODER = (Method.AUTOMATIC, Method.BAG_OF_WORDS)
 _METHOD_WORDS = {
     Method.PERSON: "decided by a coder",
     Method.BULK: "accepted by a coder in batches",
@@ -57,21 +61,21 @@ def change_mode(
     study.coding_mode = mode
     if (after := _setting_in_words(mode, settings_of(session, study.id))) != before:
         log_change(session, study.id, f"Changed the coding from {before} to {after}.", account_id)
-    send_after_commit(session, MACHINE_TASK, study.id)
+    send_after_commit(session, AUTOMATIC_CODING_TASK, study.id)
 
 
-def wake_machine(study_id: int) -> None:
+def wake_automatic_coding(study_id: int) -> None:
     """Have new phrases coded at once, if the study codes without a coder."""
     with db.read() as session:
         if mode_of(session, study_id) not in (None, CodingMode.MANUAL):
-            send(MACHINE_TASK, study_id)
+            send(AUTOMATIC_CODING_TASK, study_id)
 
 
 def mode_of(session: Session, study_id: int) -> CodingMode | None:
     return session.run(_MODE, {"study_id": study_id}).scalar()
 
 
-def _setting_in_words(mode: CodingMode, settings: Any) -> str:
+def _setting_in_words(mode: CodingMode, settings: CodingSettings) -> str:
     if mode != CodingMode.AUTOMATIC:
         return MODE_NAMES[mode]
     return (
@@ -81,13 +85,13 @@ def _setting_in_words(mode: CodingMode, settings: Any) -> str:
 
 
 def responses_by_method(session: Session, study_id: int) -> dict[Method, int]:
-    counted = (
+    by_method = (
         sa.select(decisions.c.method, sa.func.count())
         .select_from(INCLUDED_RESPONSES.join(decisions, decisions.c.id == responses.c.decision_id))
         .where(participants.c.study_id == study_id)
         .group_by(decisions.c.method)
     )
-    found = dict(session.run(counted).all())
+    found = dict(session.run(by_method).all())
     return {method: found[method] for method in Method if method in found}
 
 
@@ -107,46 +111,76 @@ def audit_record(session: Session, study_id: int) -> AuditRecord:
         )
         .where(audits.c.study_id == study_id)
     ).all()
-    merged = successors(session, study_id)
+    merged = final_codes(session, study_id)
     checked = [row for row in rows if row.method in BY_CODERS]
     confirmed = sum(r.parts == 1 and r.given == merged.get(r.code_id, r.code_id) for r in checked)
     return AuditRecord(len(rows), len(checked), confirmed)
 
 
-def coding_sentence(session: Session, study: Any) -> str:
-    """For exports and the methods paragraph. It counts the study's responses, so it takes time."""
-    settings, counts = settings_of(session, study.id), responses_by_method(session, study.id)
-    sentences = []
-    # How imported codes were made is not known here.
-    if counts.keys() != {Method.IMPORTED}:
-        sentences.append(f"The study used {_setting_in_words(study.coding_mode, settings)}.")
-    if total := sum(counts.values()):
-        shares = [f"{n / total:.1%} were {_METHOD_WORDS[method]}" for method, n in counts.items()]
-        listed = " and ".join(filter(None, [", ".join(shares[:-1]), shares[-1]]))
-        sentences.append(f"Of {total:,} reviewed responses, {listed}.")
-    if counts.keys() & BY_CODERS:
+def coding_sentence(session: Session, study: Study) -> str:
+    """For exports and the methods paragraph: how the codes that are in force were given.
+
+    The study's present mode is no guide to that, because changing it keeps earlier decisions.
+    """
+    if not (counts := responses_by_method(session, study.id)):
+        return "No response had been coded."
+    by_coders = bool(counts.keys() & BY_CODERS)
+    manual = counts.keys() <= set(BY_CODERS)
+    sentences = ["The study used manual coding."] if manual else []
+    total = sum(counts.values())
+    shares = [f"{_percent(n, total)} were {_METHOD_WORDS[method]}" for method, n in counts.items()]
+    listed = " and ".join(filter(None, [", ".join(shares[:-1]), shares[-1]]))
+    sentences.append(f"Of {counted(total, 'reviewed response')}, {listed}.")
+    if by_coders:
         sentences.append("Coders saw ranked suggestions, learnt from earlier decisions.")
-    if (audit := audit_record(session, study.id)).checked:
+    if Method.AUTOMATIC in counts:
+        sentences.append(_acceptance_sentence(session, study.id))
+    if Method.BAG_OF_WORDS in counts:
         sentences.append(
-            f"Coders confirmed {audit.confirmed:,} of {audit.checked:,} audited suggestions "
-            f"({audit.confirmed / audit.checked:.1%})."
+            "Bag-of-words coding does not join synonyms, so richness and coverage cannot be "
+            "compared with those of studies coded by people."
         )
     return " ".join(sentences)
 
 
-def _by_machine(study_id: int) -> sa.Select[Any]:
-    in_force = phrases.join(concepts).join(decisions, decisions.c.id == phrases.c.decision_id)
-    found = sa.select(decisions.c.id).select_from(in_force)
-    return found.where(concepts.c.study_id == study_id, decisions.c.method.in_(BY_MACHINE))
+def _percent(part: int, total: int) -> str:
+    """Never rounded to all or none, which would hide a few automatic codes."""
+    shown = f"{part / total:.1%}"
+    return (
+        shown if part == total else {"0.0%": "under 0.1%", "100.0%": "over 99.9%"}.get(shown, shown)
+    )
 
 
-def phrases_by_machine(session: Session, study_id: int) -> int:
-    return session.run(_by_machine(study_id).with_only_columns(sa.func.count())).scalar_one()
+def _acceptance_sentence(session: Session, study_id: int) -> str:
+    runs = sa.select(actions.c.details).filter_by(study_id=study_id, kind=Kind.AUTOMATIC)
+    now = settings_of(session, study_id).precision
+    asked = [run.get("precision", now) for run in session.run(runs).scalars() if "threshold" in run]
+    audit = audit_record(session, study_id)
+    checked = (
+        f"in a random audit, coders confirmed {audit.confirmed:,} of {audit.checked:,} such "
+        f"suggestions ({audit.confirmed / audit.checked:.1%})"
+        if audit.checked
+        else "no coder had audited these suggestions"
+    )
+    return (
+        "A suggestion was accepted automatically if equally likely ones had matched people’s "
+        f"decisions at least {min(asked, default=now) * 100:g}% of the time; {checked}."
+    )
 
 
-def machine_decisions(session: Session, study_id: int) -> Sequence[int]:
+def _automatic(study_id: int) -> sa.Select[Any]:
+    current = phrases.join(concepts).join(decisions, decisions.c.id == phrases.c.decision_id)
+    found = sa.select(decisions.c.id).select_from(current)
+    return found.where(concepts.c.study_id == study_id, decisions.c.method.in_(WITHOUT_A_CODER))
+
+
+def count_automatic_phrases(session: Session, study_id: int) -> int:
+    return session.run(_automatic(study_id).with_only_columns(sa.func.count())).scalar_one()
+
+
+def automatic_decisions(session: Session, study_id: int) -> Sequence[int]:
     """Those in force that no person made, oldest first."""
-    return sorted(session.run(_by_machine(study_id)).scalars().all())
+    return sorted(session.run(_automatic(study_id)).scalars().all())
 
 
 def newest_decision(session: Session) -> int:

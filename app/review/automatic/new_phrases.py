@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain, groupby
-from typing import Any
+from typing import NamedTuple, cast
 
 import sqlalchemy as sa
 
@@ -10,7 +10,7 @@ from app.db.transactions import Session, db, in_batches
 from app.review.automatic.modes import mode_of
 from app.review.automatic.threshold import fit_to_accept, measure_if_due
 from app.review.decisions.current import INCLUDED_RESPONSES
-from app.review.decisions.deciding import standing
+from app.review.decisions.deciding import usable_code
 from app.review.decisions.log import NewDecision, Part, begin, codes_for, record
 from app.review.models import (
     BY_PEOPLE,
@@ -33,7 +33,7 @@ from coding.normalise import fold
 from coding.screening import Reason, screen
 
 _AT_ONCE = 200
-_FOR_A_PERSON = sa.exists().where(
+_TOUCHED_BY_A_PERSON = sa.exists().where(
     decisions.c.phrase_id == phrases.c.id,
     decisions.c.response_id.is_(None),
     decisions.c.method.in_(BY_PEOPLE),
@@ -43,13 +43,20 @@ _UNDECIDED = (
     sa.select(*phrases.c["id", "text", "concept_id"], concepts.c.name)
     .select_from(INCLUDED_RESPONSES.join(phrases).join(concepts))
     .where(responses.c.decision_id.is_(None), concepts.c.study_id == sa.bindparam("study_id"))
-    .where(~_FOR_A_PERSON)
+    .where(~_TOUCHED_BY_A_PERSON)
     .group_by(phrases.c.id, concepts.c.id)
     .order_by(phrases.c.concept_id, phrases.c.id)
 )
 
 
-def code_by_machine(study_id: int) -> None:
+class UndecidedPhrase(NamedTuple):
+    id: int
+    text: str
+    concept_id: int
+    concept_name: str
+
+
+def code_new_phrases(study_id: int) -> None:
     """Look at the undecided phrases that have not been looked at. Safe to repeat or overlap."""
     measure_if_due(study_id)
     with db.read() as session:
@@ -61,7 +68,7 @@ def code_by_machine(study_id: int) -> None:
             query = _UNDECIDED
         else:
             return
-        waiting = session.run(query, {"study_id": study_id}).all()
+        waiting = list(map(UndecidedPhrase._make, session.run(query, {"study_id": study_id})))
     work = _accept if mode == CodingMode.AUTOMATIC else _bag
     for batch in in_batches(waiting, _AT_ONCE):
         if not work(settings, batch):
@@ -78,65 +85,68 @@ def _unchanged(session: Session, settings: CodingSettings, mode: CodingMode) -> 
 
 
 def _still_free(session: Session, study_id: int, ids: Sequence[int]) -> set[int]:
-    undecided = sa.select(phrases.c.id).where(phrases.c.id.in_(ids), ~_FOR_A_PERSON)
+    undecided = sa.select(phrases.c.id).where(phrases.c.id.in_(ids), ~_TOUCHED_BY_A_PERSON)
     found = session.run(undecided.where(phrases.c.decision_id.is_(None))).scalars()
     return set(found) - claimed_by_others(session, study_id, None).keys()
 
 
-def _accept(settings: CodingSettings, batch: list[Any]) -> bool:
+def _accept(settings: CodingSettings, batch: list[UndecidedPhrase]) -> bool:
     """Accept what is likely enough, less the audit share. False if the settings have changed."""
     study_id = settings.study_id
     with learner_of(study_id) as learner:
         languages = learner.languages
-    likely: list[tuple[Any, Any]] = []
+    likely: dict[int, int] = {}
     for concept_id, group in groupby(batch, lambda phrase: phrase.concept_id):
         own = list(group)
         found = suggest(study_id, concept_id, [phrase.text for phrase in own], limit=1)
-        likely += [
-            (phrase, suggestion.candidates[0].code)
+        likely |= {
+            phrase.id: cast(int, suggestion.candidates[0].code)
             for phrase, suggestion in zip(own, found, strict=True)
-            if fit_to_accept(suggestion, phrase.name, languages, settings.threshold or 1)
-        ]
+            if fit_to_accept(suggestion, phrase.concept_name, languages, settings.threshold or 1)
+        }
     with db.write(study_id) as session:
         if not _unchanged(session, settings, CodingMode.AUTOMATIC):
             return False
-        ids, accepted = [phrase.id for phrase, _ in likely], []
+        ids, accepted = list(likely), {}
         drawn_before = sa.select(audits.c.phrase_id).where(audits.c.phrase_id.in_(ids))
         free = _still_free(session, study_id, ids) - set(session.run(drawn_before).scalars())
-        for phrase, code_id in (each for each in likely if each[0].id in free):
-            if audited(str(phrase.id), settings.audit_share, seed=study_id):
-                drawn = {"study_id": study_id, "phrase_id": phrase.id, "code_id": code_id}
+        for phrase_id in sorted(free):
+            code_id = likely[phrase_id]
+            if audited(str(phrase_id), settings.audit_share, seed=study_id):
+                drawn = {"study_id": study_id, "phrase_id": phrase_id, "code_id": code_id}
                 session.run(audits.insert(), drawn)
             else:
-                accepted.append((phrase.id, code_id))
+                accepted[phrase_id] = code_id
         if accepted:
-            action = begin(session, study_id, Kind.MACHINE, None)
-            action.details = {"threshold": settings.threshold}
+            action = begin(session, study_id, Kind.AUTOMATIC, None)
+            action.details = {"threshold": settings.threshold, "precision": settings.precision}
             new = [
                 NewDecision(
                     id_,
                     DecisionOutcome.CODED,
-                    [Part(standing(session, action, code))],
+                    [Part(usable_code(session, action, code))],
                     Method.AUTOMATIC,
                 )
-                for id_, code in accepted
+                for id_, code in accepted.items()
             ]
             record(session, action, new)
     return True
 
 
-def _bag(settings: CodingSettings, batch: list[Any]) -> bool:
+def _bag(settings: CodingSettings, batch: list[UndecidedPhrase]) -> bool:
     """Give each phrase its content words. One with none, or that is no property, is invalid."""
     study_id = settings.study_id
     with db.read() as session:
         languages = languages_of(session, study_id)
-    words = {phrase.id: bag_of_words(phrase.text, phrase.name, languages) for phrase in batch}
-    reasons = {phrase.id: screen(phrase.name, phrase.text, languages) for phrase in batch}
+    words = {
+        phrase.id: bag_of_words(phrase.text, phrase.concept_name, languages) for phrase in batch
+    }
+    reasons = {phrase.id: screen(phrase.concept_name, phrase.text, languages) for phrase in batch}
     with db.write(study_id) as session:
         if not _unchanged(session, settings, CodingMode.BAG_OF_WORDS):
             return False
         if free := sorted(_still_free(session, study_id, list(words))):
-            action = begin(session, study_id, Kind.MACHINE, None)
+            action = begin(session, study_id, Kind.AUTOMATIC, None)
             valid = {id_: words[id_] for id_ in free if not reasons[id_] and words[id_]}
             codes = codes_for(session, study_id, chain(*valid.values()), action)
             new = [

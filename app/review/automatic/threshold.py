@@ -10,7 +10,7 @@ from app.review.models import codes
 from app.review.settings import change_settings, languages_of, settings_of
 from app.review.suggestions.learner import embeddings
 from app.review.suggestions.suggesters import learner_of
-from app.review.suggestions.training_data import Lesson, lessons_of_study, primer_lessons
+from app.review.suggestions.training_data import CodedExample, examples_of_study, primer_examples
 from app.studies.models import CodingMode, concepts
 from coding.acceptance import acceptable, choose_threshold
 from coding.screening import screen
@@ -70,22 +70,22 @@ def _trials(session: Session, study_id: int) -> Iterator[tuple[float, bool]]:
     )
     suggester = Suggester(languages, embeddings()[1])
 
-    def learn(lessons: list[Lesson]) -> None:
-        for lesson in lessons:
-            if lesson.code_id in unseen:
-                suggester.set_label(lesson.code_id, unseen.pop(lesson.code_id))
-            if lesson.code_id:
-                suggester.learn(*lesson[:4])
+    def learn(examples: list[CodedExample]) -> None:
+        for example in examples:
+            if example.code_id in unseen:
+                suggester.set_label(example.code_id, unseen.pop(example.code_id))
+            if example.code_id:
+                suggester.learn(example.concept, example.text, example.code_id, example.responses)
 
-    decided = [lessons for _, lessons in sorted(lessons_of_study(session, study_id))]
+    decided = [examples for _, examples in sorted(examples_of_study(session, study_id))]
     start = max(len(decided) // 3, len(decided) - _MOST_TRIALS)
-    for lessons in (primer_lessons(session, study_id), *decided[:start]):
-        learn(lessons)
+    for examples in (primer_examples(session, study_id), *decided[:start]):
+        learn(examples)
     suggester.fit()
-    for lessons in decided[start:]:
-        usual = max(lessons, key=lambda lesson: lesson.responses)
+    for examples in decided[start:]:
+        usual = max(examples, key=lambda example: example.responses)
         [suggestion] = suggester.suggest(usual.concept, [usual.phrase], limit=1)
         if fit_to_accept(suggestion, names[usual.concept], languages, 0):
             top = suggestion.candidates[0]
             yield top.p, top.code == usual.code_id and usual.text == usual.phrase
-        learn(lessons)
+        learn(examples)

@@ -1,6 +1,6 @@
 """The researcher's choice of coding mode."""
 
-from flask import Blueprint, flash, g, redirect, render_template, url_for
+from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
@@ -13,6 +13,7 @@ from app.review.automatic import jobs, modes
 from app.review.forms import ModeForm
 from app.review.settings import settings_of
 from app.studies.models import Study
+from app.web.forms import form_session, saved
 
 blueprint = Blueprint("coding_mode", __name__, url_prefix="/studies/<int:study_id>/coding-mode")
 
@@ -20,23 +21,20 @@ blueprint = Blueprint("coding_mode", __name__, url_prefix="/studies/<int:study_i
 @blueprint.route("", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
 def edit(study_id: int) -> ResponseReturnValue:
-    with db.read() as session:
-        settings = settings_of(session, study_id)
-    form = ModeForm(obj=settings, coding_mode=g.study.coding_mode)
-    if form.validate_on_submit():
-        values = {name: form[name].data for name in ("precision", "audit_share", "languages")}
-        with db.write(study_id) as session:
-            study = session.get_one(Study, study_id)
+    with form_session(study_id) as session:
+        study, settings = session.get_one(Study, study_id), settings_of(session, study_id)
+        form = ModeForm(obj=settings, coding_mode=study.coding_mode)
+        if form.validate_on_submit():
+            values = {name: form[name].data for name in ("precision", "audit_share", "languages")}
             modes.change_mode(session, study, form.coding_mode.data, current_user.id, **values)
-        flash("The coding mode is saved.", "success")
-        return redirect(url_for(".edit", study_id=study_id))
+            return saved(session, "The coding mode is saved.", url_for(".edit", study_id=study_id))
     with db.read() as session:
         return render_template(
             "review/mode.html",
             form=form,
             settings=settings,
             audit=modes.audit_record(session, study_id),
-            by_machine=modes.phrases_by_machine(session, study_id),
+            automatic_phrases=modes.count_automatic_phrases(session, study_id),
         )
 
 
@@ -44,9 +42,9 @@ def edit(study_id: int) -> ResponseReturnValue:
 @requires(Role.RESEARCHER)
 def return_to_queue(study_id: int) -> ResponseReturnValue:
     with db.read() as session:
-        many = modes.phrases_by_machine(session, study_id) > jobs.RETURNED_AT_ONCE
+        many = modes.count_automatic_phrases(session, study_id) > jobs.RETURNED_AT_ONCE
         arguments = {"study_id": study_id, "newest": modes.newest_decision(session)}
-        ids = [] if many else modes.machine_decisions(session, study_id)
+        ids = [] if many else modes.automatic_decisions(session, study_id)
     if many:
         return start_job(JobKind.TAKE_BACK_AUTOMATIC_CODES, "Taking back the codes", arguments)
     with db.write(study_id) as session:

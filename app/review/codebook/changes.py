@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from app.db.transactions import Session
 from app.review.decisions.current import GOVERNS, INCLUDED_RESPONSES, read_decisions
 from app.review.decisions.log import (
-    NewDecision,
     Part,
     begin,
     change_code,
@@ -30,12 +30,13 @@ from app.review.models import (
     recoding_parts,
 )
 from app.studies.models import concepts
+from app.studies.samples import mark_concepts_stale
 from app.survey.models import responses
 from coding.normalise import fold
 from satura.errors import InputError
 
 # A phrase's decision stays in force even while every response has one of its own.
-IN_FORCE = (phrases.c.decision_id == decisions.c.id) | sa.exists().where(
+_IS_CURRENT = (phrases.c.decision_id == decisions.c.id) | sa.exists().where(
     responses.c.id == decisions.c.response_id, responses.c.decision_id == decisions.c.id
 ).correlate(decisions)
 _GIVEN = decision_parts.join(decisions).join(phrases, phrases.c.id == decisions.c.phrase_id)
@@ -48,34 +49,63 @@ RESPONSE_COUNT = (
 )
 
 
+class Use(NamedTuple):
+    """A phrase, or a part of a split one, that has a code."""
+
+    part_id: int
+    decision_id: int
+    phrase_id: int
+    response_id: int | None
+    code_id: int
+    text: str
+    concept: str
+    responses: int
+
+
+@dataclass
+class Usage:
+    """How many responses have a code, and how many of them have each wording."""
+
+    responses: int = 0
+    texts: Counter[str] = field(default_factory=Counter)
+
+
 def uses(code_ids: Iterable[int], visible: sa.ColumnElement[bool]) -> sa.Select[Any]:
-    """The decisions that give these codes, with their text and responses; commonest first."""
+    """Selects each `Use` of these codes, commonest first."""
     text = sa.func.coalesce(decision_parts.c.text, phrases.c.text).label("text")
     count = RESPONSE_COUNT.label("responses")
     return (
-        sa.select(*decisions.c["id", "phrase_id", "response_id"], decision_parts.c.code_id)
-        .add_columns(text, concepts.c.label.label("concept"), count)
+        sa.select(*decision_parts.c["id", "decision_id"], *decisions.c["phrase_id", "response_id"])
+        .add_columns(decision_parts.c.code_id, text, concepts.c.label, count)
         .select_from(_GIVEN.join(concepts))
         .where(decision_parts.c.code_id.in_(list(code_ids)), visible, RESPONSE_COUNT > 0)
-        .order_by(count.desc(), text, decisions.c.id)
+        .order_by(count.desc(), text, decision_parts.c.id)
     )
 
 
 def usage(
     session: Session, code_ids: Iterable[int], visible: sa.ColumnElement[bool]
-) -> dict[int, Counter[str]]:
-    """For each code, how many responses have each text."""
-    found = defaultdict[int, Counter[str]](Counter)
-    for use in session.run(uses(code_ids, visible)):
-        found[use.code_id][fold(use.text)] += use.responses
+) -> dict[int, Usage]:
+    """A split response counts once for a code, even if several of its parts have it."""
+    found, counted = defaultdict[int, Usage](Usage), set()
+    for use in map(Use._make, session.run(uses(code_ids, visible))):
+        found[use.code_id].texts[fold(use.text)] += use.responses
+        if (use.code_id, use.decision_id) not in counted:
+            counted.add((use.code_id, use.decision_id))
+            found[use.code_id].responses += use.responses
     return found
 
 
-def holders(session: Session, code_id: int) -> list[int]:
-    """The decisions in force that give a code, whoever's responses they govern."""
-    query = sa.select(decisions.c.id).select_from(_GIVEN)
-    query = query.where(decision_parts.c.code_id == code_id, IN_FORCE)
-    return list(session.run(query).scalars())
+def _current_parts(code_id: int, *columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
+    """Selects from the parts that give a code, also those of excluded participants."""
+    query = sa.select(*columns).select_from(_GIVEN)
+    return query.where(decision_parts.c.code_id == code_id, _IS_CURRENT)
+
+
+def mark_users_stale(session: Session, study_id: int, code_id: int) -> None:
+    """Their projections depend on whether a suggested code is one that they already have."""
+    users = _current_parts(code_id, phrases.c.concept_id).distinct()
+    mark_concepts_stale(session, study_id, session.run(users).scalars().all())
 
 
 def in_use(session: Session, code: Code) -> bool:
@@ -83,17 +113,17 @@ def in_use(session: Session, code: Code) -> bool:
 
 
 def unused(study_id: int) -> sa.Select[Any]:
-    """Standing codes that no decision in force, primer, second coding or merged code leads to."""
+    """Selects the codes that no decision in force, primer, second coding or merge refers to."""
     merged = codes.alias()
-    successors = sa.select(merged.c.merged_into_id).filter_by(study_id=study_id, key=None)
+    merge_targets = sa.select(merged.c.merged_into_id).filter_by(study_id=study_id, key=None)
     given = sa.select(decisions.c.id).select_from(_GIVEN)
     return sa.select(codes.c.id).where(
         codes.c.study_id == study_id,
         ~codes.c.retired,
-        ~given.where(decision_parts.c.code_id == codes.c.id, IN_FORCE).exists(),
+        ~given.where(decision_parts.c.code_id == codes.c.id, _IS_CURRENT).exists(),
         ~sa.exists().where(primers.c.code_id == codes.c.id),
         ~sa.exists().where(recoding_parts.c.code_id == codes.c.id),
-        codes.c.id.not_in(successors.where(merged.c.merged_into_id.is_not(None))),
+        codes.c.id.not_in(merge_targets.where(merged.c.merged_into_id.is_not(None))),
     )
 
 
@@ -105,7 +135,11 @@ def add(session: Session, study_id: int, account_id: int, label: str, definition
     return action
 
 
-def edit(session: Session, code: Code, account_id: int, label: str, definition: str) -> Action:
+def edit(
+    session: Session, code: Code, account_id: int, label: str, definition: str
+) -> Action | None:
+    if (label, definition) == (code.label, code.definition):
+        return None
     action = _begin(session, code, Kind.EDIT_CODE, account_id)
     change_code(session, action, code, label=label, definition=definition)
     return action
@@ -120,51 +154,54 @@ def remove(session: Session, code: Code, account_id: int) -> Action:
 
 
 def merge(session: Session, code: Code, into: Code, account_id: int) -> Action:
-    _check_standing(into)
+    _require_in_codebook(into)
     action = _begin(session, code, Kind.MERGE, account_id)
     merge_into(session, action, code, into.id)
     return action
 
 
 def merge_into(session: Session, action: Action, code: Code, into_id: int) -> None:
-    """Give another code all that this one has. Each decision keeps its coder and method."""
+    """Move all of a code's decisions to another. Each decision keeps its coder and method."""
     if code.id == into_id:
         raise InputError("A code cannot be merged into itself.")
-    moved = read_decisions(session, holders(session, code.id)).values()
-    record(session, action, [_moved(decision, code.id, into_id) for decision in moved])
+    mark_users_stale(session, code.study_id, into_id)
+    ids = session.run(_current_parts(code.id, decisions.c.id)).scalars().all()
+    moved = read_decisions(session, ids).values()
+    record(session, action, [decision.with_codes({code.id: into_id}) for decision in moved])
     change_code(session, action, code, retired=True, merged_into_id=into_id)
 
 
 def split(
-    session: Session, code: Code, decision_ids: Collection[int], label: str, account_id: int
+    session: Session, code: Code, part_ids: Collection[int], label: str, account_id: int
 ) -> Action:
-    """Move some of a code's phrases to another code, which is created if it is new."""
+    """Move some of a code's uses to another code, which is created if it is new."""
     if fold(label) == code.key:
         raise InputError("Give the phrases a label other than the one they have.")
-    if not decision_ids:
+    if not part_ids:
         raise InputError("Tick the phrases that should move to the other code.")
-    if not set(decision_ids) <= set(holders(session, code.id)):
+    given = _current_parts(code.id, *decision_parts.c["id", "decision_id", "text"])
+    wanted = set(part_ids)
+    chosen = [part for part in session.run(given) if part.id in wanted]
+    if len(chosen) < len(wanted):
         raise InputError("Some of these phrases have just been recoded. Check the list again.")
     action = _begin(session, code, Kind.SPLIT_CODE, account_id)
     other = codes_for(session, code.study_id, [label], action)[fold(label)]
-    moved = [
-        _moved(decision, code.id, other.id)._replace(method=Method.PERSON, account_id=account_id)
-        for decision in read_decisions(session, decision_ids).values()
-    ]
+    action.details = {"from_code_id": code.id, "to_code_id": other.id}
+    moving = {(part.decision_id, Part(code.id, part.text)) for part in chosen}
+    moved = []
+    for id_, decision in read_decisions(session, (part.decision_id for part in chosen)).items():
+        parts = (Part(other.id, p.text) if (id_, p) in moving else p for p in decision.parts)
+        own = decision._replace(method=Method.PERSON, account_id=account_id)
+        moved.append(own._replace(parts=list(dict.fromkeys(parts))))
     record(session, action, moved)
     return action
 
 
 def _begin(session: Session, code: Code, kind: Kind, account_id: int) -> Action:
-    _check_standing(code)
+    _require_in_codebook(code)
     return begin(session, code.study_id, kind, account_id)
 
 
-def _check_standing(code: Code) -> None:
+def _require_in_codebook(code: Code) -> None:
     if code.retired:
         raise InputError(f"“{code.label}” has been merged or removed in the meantime.")
-
-
-def _moved(decision: NewDecision, source: int, target: int) -> NewDecision:
-    parts = [Part(target if code == source else code, text) for code, text in decision.parts]
-    return decision._replace(parts=parts)

@@ -40,6 +40,7 @@ def search(job: RunningJob, study_id: int) -> dict[str, Any]:
 
     with db.read() as session:
         learner = Learner(session, study_id)
-        learner.catch_up(session, position(session, study_id), lambda share: job.report(share / 2))
+        if now := position(session, study_id):
+            learner.catch_up(session, now, lambda share: job.report(share / 2))
     job.report(0.5)
     return {"pairs": [pair._asdict() for pair in learner.suggester.likely_duplicates(_MOST)]}

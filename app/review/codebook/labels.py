@@ -1,7 +1,7 @@
 """A study's code labels in memory, for the search. Only what has changed is read again."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -23,8 +23,16 @@ class Labels(NamedTuple):
     by_id: Mapping[int, str]
 
 
-def changed_codes(session: Session, study_id: int, after: int) -> Sequence[Any]:
-    return session.run(_CHANGED, {"study_id": study_id, "after": after}).all()
+class ChangedCode(NamedTuple):
+    id: int
+    label: str
+    retired: bool
+    revision: int
+
+
+def changed_codes(session: Session, study_id: int, after: int) -> list[ChangedCode]:
+    rows = session.run(_CHANGED, {"study_id": study_id, "after": after})
+    return list(map(ChangedCode._make, rows))
 
 
 def current_labels(session: Session, study_id: int, known: Labels | None) -> Labels:
@@ -34,9 +42,9 @@ def current_labels(session: Session, study_id: int, known: Labels | None) -> Lab
     if not (changed := changed_codes(session, study_id, known.revision)):
         return known
     by_id = dict(known.by_id)
-    for code_id, label, retired, _ in changed:
-        if retired:
-            by_id.pop(code_id, None)
+    for code in changed:
+        if code.retired:
+            by_id.pop(code.id, None)
         else:
-            by_id[code_id] = label
+            by_id[code.id] = code.label
     return Labels(epoch, max(code.revision for code in changed), by_id)

@@ -3,22 +3,33 @@
 import heapq
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from rapidfuzz import fuzz, process
 
 from app.db.transactions import Session
 from app.review.models import decision_parts, phrases
+from coding.guards import Difference, difference, marks
 from coding.normalise import fold
-from coding.words import plain_words
+from coding.words import plain_words, unaccented, words
 
 _CLOSE_ENOUGH = 70
+# More are looked at than shown, because those that are opposed move to the end.
+_SPARE = 3
 _USED = (
-    sa.select(decision_parts.c.code_id, sa.func.count())
+    sa.select(decision_parts.c.code_id, sa.func.count(phrases.c.id.distinct()))
     .join(phrases, phrases.c.decision_id == decision_parts.c.decision_id)
     .where(phrases.c.concept_id == sa.bindparam("concept_id"))
     .group_by(decision_parts.c.code_id)
 )
+
+
+class Match(NamedTuple):
+    """A code with a `difference` looks like what was typed, but may mean the opposite."""
+
+    code_id: int
+    difference: Difference | None = None
 
 
 @lru_cache(maxsize=200_000)
@@ -32,27 +43,58 @@ def used_in(session: Session, concept_id: int) -> dict[int, int]:
 
 
 def matching(
-    labels: Mapping[int, str], typed: str, used: Mapping[int, int], limit: int
-) -> list[int]:
+    labels: Mapping[int, str], typed: str, phrase: str, used: Mapping[int, int], limit: int
+) -> list[Match]:
     """The label itself, then labels with every typed word, then near misses. Ignores accents.
 
-    Among equals the most `used` come first, and with nothing typed only those.
+    Among equals the most `used` come first, and with nothing typed only those. Labels that differ
+    in a negation or a number come last. `phrase` is the text that is being coded, if any.
     """
     if not typed.strip():
-        return heapq.nlargest(limit, used, key=used.__getitem__)
+        return list(map(Match, heapq.nlargest(limit, used, key=used.__getitem__)))
+    found = _lookalikes(labels, typed, used, limit)
+    matches = (Match(code, _opposition(typed, labels[code], phrase)) for code in found)
+    return sorted(matches, key=lambda match: match.difference is not None)[:limit]
+
+
+def _lookalikes(
+    labels: Mapping[int, str], typed: str, used: Mapping[int, int], limit: int
+) -> list[int]:
     wanted, key = _plain(typed), fold(typed)
     plain = {code: _plain(label) for code, label in labels.items()}
-    words = wanted.split()
+    pieces = wanted.split()
 
     def rank(code: int) -> tuple[int, ...]:
-        inside = sum(f" {word}" not in f" {plain[code]}" for word in words)
+        inside = sum(f" {piece}" not in f" {plain[code]}" for piece in pieces)
         return fold(labels[code]) != key, inside, -used.get(code, 0), len(plain[code]), code
 
-    holding = (code for code, label in plain.items() if all(word in label for word in words))
-    found = heapq.nsmallest(limit, holding, key=rank)
-    if len(found) == limit:
+    holding = (code for code, label in plain.items() if all(piece in label for piece in pieces))
+    found = heapq.nsmallest(_SPARE * limit, holding, key=rank)
+    if len(found) >= limit:
         return found
     near = process.extract(
-        wanted, plain, scorer=fuzz.WRatio, score_cutoff=_CLOSE_ENOUGH, limit=limit
+        wanted, plain, scorer=fuzz.WRatio, score_cutoff=_CLOSE_ENOUGH, limit=_SPARE * limit
     )
-    return list(dict.fromkeys([*found, *(code for _, _, code in near)]))[:limit]
+    return list(dict.fromkeys([*found, *(code for _, _, code in near)]))
+
+
+def _opposition(typed: str, label: str, phrase: str) -> Difference | None:
+    """How a label differs from what was typed, which may be only a part of what is meant."""
+    *finished, last = words(typed) or [typed]
+    # "no" may be the start of "noise", and "ten" of "tender".
+    if (marks(last).negations or marks(last).numbers) and not last.isdecimal():
+        longer = (word for word in words(label) if unaccented(word).startswith(unaccented(last)))
+        typed = " ".join([*finished, next(longer, last)])
+    found, own = difference(typed, label), marks(typed)
+    if found is None or own.negations or own.numbers:
+        return found
+    # "leg" rightly finds "has 4 legs", and "fur" finds "no fur" for the phrase "without fur".
+    if found.kind == "number" or (phrase and _negates_alike(phrase, label)):
+        return None
+    return found
+
+
+def _negates_alike(phrase: str, label: str) -> bool:
+    found = difference(phrase, label)
+    is_negative = marks(phrase).negations or _plain(label) in _plain(phrase)
+    return bool(is_negative) and (found is None or found.kind != "negation")

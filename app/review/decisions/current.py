@@ -1,4 +1,4 @@
-"""Reads decisions: those in force, and what the log alone says should be."""
+"""Reads decisions and codes, and works out from the log which decisions are in force."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from app.survey.models import listings, participants, responses
 INCLUDED_RESPONSES = responses.join(listings).join(
     participants, (participants.c.id == listings.c.participant_id) & participants.c.included
 )
-# Reaches a decision's responses through its phrase, which is indexed.
+# Joins a decision to the responses that it covers. It names the phrase too, which is indexed.
 GOVERNS = (responses.c.phrase_id == decisions.c.phrase_id) & (
     responses.c.decision_id == decisions.c.id
 )
@@ -27,11 +27,8 @@ _PARTS = (
     .where(decision_parts.c.decision_id.in_(IDS))
     .order_by(decision_parts.c.id)
 )
-_LOG = (
-    sa.select(*decisions.c["id", "action_id", "phrase_id", "response_id", "outcome"])
-    .where(decisions.c.phrase_id.in_(IDS))
-    .order_by(decisions.c.id)
-)
+LOG_COLUMNS = decisions.c["id", "action_id", "phrase_id", "response_id", "outcome"]
+_LOG = sa.select(*LOG_COLUMNS).where(decisions.c.phrase_id.in_(IDS)).order_by(decisions.c.id)
 _CODES = sa.select(*codes.c["id", "label", "definition"]).where(codes.c.id.in_(IDS))
 
 
@@ -40,6 +37,20 @@ class Target(NamedTuple):
 
     phrase_id: int
     response_id: int | None = None
+
+
+class LogEntry(NamedTuple):
+    id: int
+    action_id: int
+    phrase_id: int
+    response_id: int | None
+    outcome: DecisionOutcome
+
+
+class NamedCode(NamedTuple):
+    id: int
+    label: str
+    definition: str
 
 
 def rows_by_ids(session: Session, query: sa.Executable, ids: Iterable[int | None]) -> list[Any]:
@@ -68,35 +79,35 @@ def read_decisions(session: Session, ids: Iterable[int | None]) -> dict[int, New
     }
 
 
-def read_codes(session: Session, ids: Iterable[int]) -> dict[int, Any]:
-    return {row.id: row for row in rows_by_ids(session, _CODES, ids)}
+def read_codes(session: Session, ids: Iterable[int | None]) -> dict[int, NamedCode]:
+    return {row.id: NamedCode(*row) for row in rows_by_ids(session, _CODES, ids)}
 
 
-def read_log(session: Session, phrase_ids: Iterable[int]) -> list[Any]:
-    """Every decision on these phrases and their responses; a phrase's come oldest first."""
-    return rows_by_ids(session, _LOG, phrase_ids)
+def read_log(session: Session, phrase_ids: Iterable[int]) -> list[LogEntry]:
+    """Every decision on these phrases and their responses. Each phrase's come oldest first."""
+    return list(map(LogEntry._make, rows_by_ids(session, _LOG, phrase_ids)))
 
 
-def rebuild(log: Iterable[Any]) -> dict[Target, int]:
-    """The decision that holds for each target after these entries of the log."""
-    holding: dict[Target, int] = {}
+def latest_decisions(log: Iterable[LogEntry]) -> dict[Target, int]:
+    """The id of the decision in force for each phrase or response, after these entries."""
+    latest: dict[Target, int] = {}
     for entry in log:
         target = Target(entry.phrase_id, entry.response_id)
         if entry.outcome == DecisionOutcome.CLEARED:
-            holding.pop(target, None)
+            latest.pop(target, None)
         else:
-            holding[target] = entry.id
-    return holding
+            latest[target] = entry.id
+    return latest
 
 
-def decision_for(holding: dict[Target, int], phrase_id: int, response_id: int) -> int | None:
-    return holding.get(Target(phrase_id, response_id)) or holding.get(Target(phrase_id))
+def decision_for(latest: dict[Target, int], phrase_id: int, response_id: int) -> int | None:
+    return latest.get(Target(phrase_id, response_id)) or latest.get(Target(phrase_id))
 
 
-def successors(session: Session, study_id: int) -> dict[int, int]:
+def final_codes(session: Session, study_id: int) -> dict[int, int]:
     """For each code that was merged away, the code at the end of its chain of merges."""
     merged = sa.select(*codes.c["id", "merged_into_id"]).filter_by(study_id=study_id, key=None)
-    into = {code: other for code, other in session.run(merged) if other}
+    into = dict(session.run(merged.where(codes.c.merged_into_id.is_not(None))).all())
     for code in into:
         while into[code] in into:
             into[code] = into[into[code]]

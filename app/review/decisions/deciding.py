@@ -43,8 +43,8 @@ def decide(
     by_target = {Target(ruling.phrase, ruling.response): ruling for ruling in rulings}
     if len(by_target) < len(rulings):
         raise InputError("The same phrase or response is decided twice in one request.")
-    holding = _holding(session, study_id, rulings)
-    conflicts = [each for each, ruling in by_target.items() if holding.get(each, 0) != ruling.seen]
+    current = _current_decisions(session, study_id, rulings)
+    conflicts = [each for each, ruling in by_target.items() if current.get(each, 0) != ruling.seen]
     for target in conflicts:
         del by_target[target]
     if not by_target:
@@ -61,49 +61,58 @@ def decide(
             ruling.response,
             ruling.invalid,
         )
-        for ruling, parts in zip(accepted, parts_of(session, action, accepted), strict=True)
+        for ruling, parts in zip(accepted, _parts_of(session, action, accepted), strict=True)
     ]
     record(session, action, new)
     return Decided(action.id, conflicts)
 
 
-def parts_of(session: Session, action: Action, rulings: Sequence[Ruling]) -> list[list[Part]]:
+def _parts_of(session: Session, action: Action, rulings: Sequence[Ruling]) -> list[list[Part]]:
     """Each ruling's codes. New labels become codes, as part of the action."""
     named = dict.fromkeys(choice.code for ruling in rulings for choice in ruling.codes)
     labels = [name for name in named if isinstance(name, str)]
     by_key = codes_for(session, action.study_id, labels, action)
     ids = {
-        name: by_key[fold(name)].id if isinstance(name, str) else standing(session, action, name)
+        name: by_key[fold(name)].id if isinstance(name, str) else usable_code(session, action, name)
         for name in named
     }
-    return [[Part(ids[choice.code], choice.text) for choice in ruling.codes] for ruling in rulings]
+    return [
+        list(dict.fromkeys(Part(ids[choice.code], choice.text) for choice in ruling.codes))
+        for ruling in rulings
+    ]
 
 
-def standing(session: Session, action: Action, code_id: int) -> int:
-    """The code to use for one that may have been merged away or removed in the meantime."""
+def final_code(session: Session, study_id: int, code_id: int) -> Code:
+    """The code itself or, if it has been merged away, the code that took its place."""
     code = session.get(Code, code_id)
-    if code is None or code.study_id != action.study_id:
+    if code is None or code.study_id != study_id:
         raise InputError("That code is not in this study’s codebook.")
     while code.merged_into_id:
         code = session.get_one(Code, code.merged_into_id)
+    return code
+
+
+def usable_code(session: Session, action: Action, code_id: int) -> int:
+    """The id of `final_code`. If that is not in the codebook, the action adds its label."""
+    code = final_code(session, action.study_id, code_id)
     if code.retired:
         [code] = codes_for(session, action.study_id, [code.label], action).values()
     return code.id
 
 
-def _holding(
+def _current_decisions(
     session: Session, study_id: int, rulings: Sequence[Ruling]
 ) -> dict[Target, int | None]:
-    holding = {
+    current = {
         Target(row.id): row.decision_id
         for row in rows_by_ids(session, _PHRASES, (ruling.phrase for ruling in rulings))
         if row.study_id == study_id
     }
     single = rows_by_ids(session, _RESPONSES, (ruling.response for ruling in rulings))
-    return holding | {
+    return current | {
         Target(phrase_id, response_id): decision_id
         for phrase_id, response_id, decision_id in single
-        if Target(phrase_id) in holding
+        if Target(phrase_id) in current
     }
 
 

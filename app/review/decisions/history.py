@@ -1,22 +1,34 @@
 """The log in words, and the search for earlier decisions."""
 
 from collections.abc import Sequence
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import sqlalchemy as sa
+from sqlmodel import select
 
 from app.accounts.models import Account
 from app.db.columns import table_of
+from app.db.sorting import mentions
 from app.db.transactions import Session
 from app.review.codebook.changes import RESPONSE_COUNT
-from app.review.decisions.current import read_codes
-from app.review.decisions.undo import IS_UNDONE, can_undo, still_to_undo
+from app.review.decisions.current import read_codes, read_decisions
+from app.review.decisions.undo import (
+    CODEBOOK_CHANGES,
+    IS_UNDONE,
+    can_undo,
+    code_after,
+    first_of_chain,
+    still_to_undo,
+)
 from app.review.models import (
     BY_PEOPLE,
+    Action,
+    Code,
+    CodeChange,
     DecisionOutcome,
     Kind,
     actions,
-    code_changes,
     codes,
     decision_parts,
     decisions,
@@ -31,15 +43,42 @@ from satura.formats import counted
 
 _accounts = table_of(Account)
 _BULK_WORDS: dict[str, str] = {
-    Kind.MACHINE: "Coded {} without a coder",
+    Kind.AUTOMATIC: "Coded {} without a coder",
     Kind.RETURN: "Returned {} to the queue",
     "import": "Imported the codes of {}",
 }
 
 
+class Step(NamedTuple):
+    """An action, as `steps` selects it."""
+
+    id: int
+    kind: str
+    account_id: int | None
+    at: datetime
+    details: dict[str, Any]
+    who: str | None
+    undone: bool
+
+
+class Summary(TypedDict):
+    """A step for a page. `phrase` and `response` are where its decision can be revised.
+
+    A `mixed` step made decisions that differ, so they cannot be revised on one screen.
+    """
+
+    summary: str
+    id: NotRequired[int]
+    can_undo: NotRequired[bool]
+    phrase: NotRequired[int | None]
+    response: NotRequired[int | None]
+    mixed: NotRequired[bool]
+
+
 def steps(study_id: int) -> sa.Select[Any]:
     return (
-        sa.select(actions, _accounts.c.name.label("who"), IS_UNDONE.label("undone"))
+        sa.select(*actions.c["id", "kind", "account_id", "at", "details"])
+        .add_columns(_accounts.c.name, IS_UNDONE)
         .select_from(actions.outerjoin(_accounts))
         .where(actions.c.study_id == study_id)
         .order_by(actions.c.id.desc())
@@ -50,88 +89,107 @@ def recent(study_id: int, account_id: int, second_coding: bool) -> sa.Select[Any
     return steps(study_id).where(still_to_undo(account_id, second_coding))
 
 
-def told(
-    session: Session, step: Any, visible: sa.ColumnElement[bool], reader_id: int
-) -> dict[str, Any]:
-    """A row of `steps` as a page shows it. `phrase` is where its decision can be revised."""
-    summary, phrase_id = _summary(session, step, visible, reader_id)
-    return {
-        "id": step.id,
-        "summary": summary,
-        "phrase": phrase_id,
-        "can_undo": can_undo(step) and not step.undone,
-    }
+def read_steps(session: Session, query: sa.Select[Any]) -> list[Step]:
+    return list(map(Step._make, session.run(query)))
+
+
+def summarise(
+    session: Session, step: Step, visible: sa.ColumnElement[bool], reader_id: int
+) -> Summary:
+    action = first_of_chain(session, step.id)
+    found = _summary(session, action, visible, reader_id)
+    if action.id != step.id:
+        word = "Undid" if step.kind == Kind.UNDO else "Redid"
+        found = Summary(summary=f"{word}: {found['summary']}")
+    found["id"] = step.id
+    found["can_undo"] = can_undo(step.kind, step.details) and not step.undone
+    found.setdefault("phrase", None)
+    if step.kind == Kind.RECODE:
+        own = sa.select(recodings.c.id).filter_by(action_id=step.id, account_id=reader_id)
+        found["can_undo"] = bool(session.run(own.filter_by(provisional=True)).first())
+    return found
 
 
 def _summary(
-    session: Session, action: Any, visible: sa.ColumnElement[bool], reader_id: int
-) -> tuple[str, int | None]:
-    if action.undoes_id:
-        original = action
-        while original.undoes_id:
-            original = session.run(sa.select(actions).filter_by(id=original.undoes_id)).one()
-        word = "Undid" if action.kind == Kind.UNDO else "Redid"
-        return f"{word}: {_summary(session, original, visible, reader_id)[0]}", None
-    if action.kind in (Kind.ADD_CODE, Kind.EDIT_CODE, Kind.REMOVE_CODE, Kind.MERGE):
-        return _code_summary(session, action), None
+    session: Session, action: Action, visible: sa.ColumnElement[bool], reader_id: int
+) -> Summary:
+    if action.kind in CODEBOOK_CHANGES:
+        return Summary(summary=_code_summary(session, action))
     if action.kind == Kind.RECODE:
-        return _recoding_summary(session, action, reader_id), None
+        return Summary(summary=_recoding_summary(session, action, reader_id))
     own = decisions.c.action_id == action.id
     total = session.run(sa.select(sa.func.count()).where(own)).scalar_one()
+    if action.kind == Kind.SPLIT_CODE:
+        return Summary(summary=_split_summary(session, action, total))
     shown = sa.select(*decisions.c["id", "phrase_id", "response_id", "outcome"], phrases.c.text)
     first = session.run(
         shown.join(phrases).where(own, visible).order_by(decisions.c.id).limit(1)
     ).first()
     if action.kind in _BULK_WORDS or first is None:
-        return _BULK_WORDS.get(action.kind, "Decided on {}").format(counted(total, "phrase")), None
+        words = _BULK_WORDS.get(action.kind, "Decided on {}")
+        return Summary(summary=words.format(counted(total, "phrase")))
+    if first.outcome == DecisionOutcome.CLEARED:
+        outcome = "its phrase’s code" if first.response_id else "back to the queue"
+    else:
+        outcome = in_words(described(session, [first.id])[first.id])
+    prefix = "Settled: " if action.kind == Kind.ADJUDICATE else ""
     subject = f"{'One response ' if first.response_id else ''}“{first.text}”"
     others = f", with {counted(total - 1, 'more phrase')}" if total > 1 else ""
-    return f"{subject} → {_outcome(session, first)}{others}", first.phrase_id
+    return Summary(
+        summary=f"{prefix}{subject} → {outcome}{others}",
+        phrase=first.phrase_id,
+        response=first.response_id,
+        mixed=total > 1 and _is_mixed(session, action),
+    )
 
 
-def _recoding_summary(session: Session, action: Any, reader_id: int) -> str:
+def _is_mixed(session: Session, action: Action) -> bool:
+    own = sa.select(decisions.c.id, phrases.c.concept_id).join(phrases)
+    concept_of = dict(session.run(own.where(decisions.c.action_id == action.id)).all())
+    made = read_decisions(session, concept_of)
+    return len({(concept_of[id_], d.response_id, d.meaning) for id_, d in made.items()}) > 1
+
+
+def _split_summary(session: Session, action: Action, total: int) -> str:
+    ids = [action.details.get(name) for name in ("from_code_id", "to_code_id")]
+    found, amount = read_codes(session, ids), counted(total, "phrase")
+    if len(found) < 2:
+        return f"Split a code, moving {amount}"
+    source, target = (found[id_ or 0].label for id_ in ids)
+    return f"Split “{source}”, moving {amount} to “{target}”"
+
+
+def _recoding_summary(session: Session, action: Action, reader_id: int) -> str:
     """Only its coder sees the code, which could sway whoever revises the first coding."""
-    recoded = sa.select(*phrases.c["id", "text"]).join(recodings).filter_by(action_id=action.id)
-    if (phrase := session.run(recoded.limit(1)).first()) is None:
+    recoded = sa.select(*phrases.c["id", "text"], recodings.c.invalid_reason).join(recodings)
+    if not (phrase := session.run(recoded.filter_by(action_id=action.id).limit(1)).first()):
         return "Second coding"
     summary = f"Second coding of “{phrase.text}”"
     if action.account_id != reader_id:
         return summary
     given = [part.code_id for part in parts_given(session, phrase.id)]
     found = read_codes(session, given)
-    return f"{summary} → {' + '.join(found[code_id].label for code_id in given) or 'invalid'}"
+    labels = [found[code_id].label for code_id in given]
+    return f"{summary} → {coding_in_words(labels, phrase.invalid_reason)}"
 
 
-def _outcome(session: Session, decision: Any) -> str:
-    if decision.outcome == DecisionOutcome.CLEARED:
-        return "its phrase’s code" if decision.response_id else "back to the queue"
-    return in_words(described(session, [decision.id])[decision.id])
+def coding_in_words(labels: Sequence[str], invalid_reason: str | None) -> str:
+    if labels:
+        return " + ".join(dict.fromkeys(labels))
+    return "invalid" if invalid_reason in (None, "invalid") else f"invalid ({invalid_reason})"
 
 
 def in_words(decision: dict[str, Any]) -> str:
     """A decision, as `described` gives it."""
-    reason = decision["invalid"]
-    if reason:
-        return reason if reason == "invalid" else f"invalid ({reason})"
-    return " + ".join(code["label"] for code in decision["codes"])
+    return coding_in_words([code["label"] for code in decision["codes"]], decision["invalid"])
 
 
-def _code_summary(session: Session, action: Any) -> str:
-    own = sa.select(code_changes).filter_by(action_id=action.id)
-    if (change := session.run(own).first()) is None:
+def _code_summary(session: Session, action: Action) -> str:
+    if (change := session.exec(select(CodeChange).filter_by(action_id=action.id)).first()) is None:
         return "Changed a code"
-    after = (
-        session.run(
-            sa.select(code_changes)
-            .where(code_changes.c.code_id == change.code_id, code_changes.c.id > change.id)
-            .order_by(code_changes.c.id)
-            .limit(1)
-        ).first()
-        or session.run(sa.select(codes).filter_by(id=change.code_id)).one()
-    )
+    after = code_after(session, change)
     if action.kind == Kind.MERGE:
-        into = read_codes(session, [after.merged_into_id])[after.merged_into_id]
-        return f"Merged “{change.label}” into “{into.label}”"
+        return f"Merged “{change.label}” into “{session.get_one(Code, after.merged_into_id).label}”"
     if action.kind != Kind.EDIT_CODE:
         return f"{'Added' if action.kind == Kind.ADD_CODE else 'Removed'} the code “{change.label}”"
     if after.label != change.label:
@@ -153,7 +211,7 @@ def find_decisions(
             .join(concepts, concepts.c.id == phrases.c.concept_id)
             .outerjoin(_accounts, _accounts.c.id == decisions.c.account_id)
         )
-        .where(actions.c.study_id == study_id, *map(_mentions, fold(words).split()[:10]))
+        .where(actions.c.study_id == study_id, *map(_has_word, fold(words).split()[:10]))
         .where(visible, RESPONSE_COUNT > 0)
         .order_by(actions.c.id.desc(), decisions.c.id.desc())
     )
@@ -165,14 +223,10 @@ def find_decisions(
     return query.where(*narrowed.get(show, []))
 
 
-def _mentions(word: str) -> sa.ColumnElement[bool]:
+def _has_word(word: str) -> sa.ColumnElement[bool]:
     in_code = sa.exists().where(
         decision_parts.c.decision_id == decisions.c.id,
         codes.c.id == decision_parts.c.code_id,
-        codes.c.key.contains(word, autoescape=True),
+        mentions(codes.c.key, word),
     )
-    return (
-        phrases.c.text.contains(word, autoescape=True)
-        | concepts.c.key.contains(word, autoescape=True)
-        | in_code
-    )
+    return mentions(phrases.c.text, word) | mentions(concepts.c.key, word) | in_code

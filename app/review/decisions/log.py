@@ -1,6 +1,6 @@
 """The one way in which decisions are written: append to the log, then put them in force."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -40,22 +40,32 @@ class NewDecision(NamedTuple):
     response_id: int | None = None
     invalid_reason: str | None = None
 
+    @property
+    def meaning(self) -> tuple[frozenset[int], str | None]:
+        """Equal for decisions that give the same codes, or the same reason for giving none."""
+        return frozenset(part.code_id for part in self.parts), self.invalid_reason
 
-_IN_FORCE = sa.bindparam("in_force", type_=sa.Integer)
+    def with_codes(self, replacements: Mapping[int, int]) -> "NewDecision":
+        """The same decision with some codes replaced. Parts that become identical count as one."""
+        parts = (Part(replacements.get(code, code), text) for code, text in self.parts)
+        return self._replace(parts=list(dict.fromkeys(parts)))
+
+
+_DECISION_ID = sa.bindparam("current", type_=sa.Integer)
 _APPEND = decisions.insert().returning(decisions.c.id, sort_by_parameter_order=True)
 _SET_PHRASE = (
-    phrases.update().where(phrases.c.id == sa.bindparam("phrase")).values(decision_id=_IN_FORCE)
+    phrases.update().where(phrases.c.id == sa.bindparam("phrase")).values(decision_id=_DECISION_ID)
 )
 _SET_FOLLOWERS = (
     responses.update()
     .where(responses.c.phrase_id == sa.bindparam("phrase"), ~responses.c.pinned)
-    .values(decision_id=_IN_FORCE)
+    .values(decision_id=_DECISION_ID)
 )
 _PHRASE_DECISION = sa.select(phrases.c.decision_id).where(phrases.c.id == responses.c.phrase_id)
 _SET_RESPONSE = (
     responses.update()
     .where(responses.c.id == sa.bindparam("response"))
-    .values(decision_id=sa.func.coalesce(_IN_FORCE, _PHRASE_DECISION.scalar_subquery()))
+    .values(decision_id=sa.func.coalesce(_DECISION_ID, _PHRASE_DECISION.scalar_subquery()))
 )
 
 
@@ -97,12 +107,12 @@ def _apply(session: Session, batch: list[NewDecision], ids: Sequence[int]) -> No
     for_phrases: list[dict[str, Any]] = []
     for_responses: list[dict[str, Any]] = []
     for decision, decision_id in zip(batch, ids, strict=True):
-        in_force = None if decision.outcome == DecisionOutcome.CLEARED else decision_id
+        current = None if decision.outcome == DecisionOutcome.CLEARED else decision_id
         if decision.response_id is None:
-            for_phrases.append({"phrase": decision.phrase_id, "in_force": in_force})
+            for_phrases.append({"phrase": decision.phrase_id, "current": current})
         else:
             for_responses.append(
-                {"response": decision.response_id, "in_force": in_force, "pinned": bool(in_force)}
+                {"response": decision.response_id, "current": current, "pinned": bool(current)}
             )
     session.run(_SET_PHRASE, for_phrases)
     session.run(_SET_FOLLOWERS, for_phrases)
@@ -144,7 +154,7 @@ def begin(session: Session, study_id: int, kind: str, account_id: int | None) ->
 
 
 def change_code(session: Session, action: Action, code: Code, **changes: Any) -> None:
-    """Change a code's label, definition or standing, and log what it was before."""
+    """Change a code's label or definition, or retire it, and log what it was before."""
     session.run(code_changes.insert(), _state(action, code))
     set_code(session, code, **changes)
 
@@ -159,7 +169,7 @@ def set_code(session: Session, code: Code, **changes: Any) -> None:
 
 
 def retire_codes(session: Session, action: Action, code_ids: Iterable[int]) -> None:
-    """Take any number of standing codes out of the codebook, and log what they were."""
+    """Take any number of codes out of the codebook, and log what they were."""
     retired = {"retired": True, "key": None, "revision": _next_revision(session, action.study_id)}
     before = sa.select(sa.literal(action.id), *codes.c["id", "label", "definition", "retired"])
     columns = ["action_id", "code_id", "label", "definition", "retired"]

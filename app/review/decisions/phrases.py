@@ -1,12 +1,13 @@
 """Finds or creates the phrase of each response."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from app.db.transactions import Session, in_batches
 from app.review.models import phrases
+from app.studies.models import concepts, studies
 from coding.normalise import fold
 
 # At four bytes a character, this is what fits in an entry of a PostgreSQL index.
@@ -18,19 +19,33 @@ _KNOWN = sa.select(*_COLUMNS).where(
     phrases.c.text.in_(sa.bindparam("texts", expanding=True)),
 )
 _CREATE = phrases.insert().returning(*_COLUMNS)
+_ITS_STUDY = sa.select(concepts.c.study_id).where(concepts.c.id == sa.bindparam("concept_id"))
+_COUNT_REPEAT = (
+    studies.update()
+    .where(studies.c.id == _ITS_STUDY.scalar_subquery())
+    .values(coded_repeats=studies.c.coded_repeats + 1)
+)
+
+
+class KnownPhrase(NamedTuple):
+    id: int
+    text: str
+    decision_id: int | None
 
 
 def phrase_text(response: str) -> str:
     return fold(response)[:_MAX_PHRASE_LENGTH]
 
 
-def phrases_for(session: Session, concept_id: int, texts: Sequence[str]) -> list[Any]:
-    """For each raw text, its phrase's row: id, text and the decision_id in force."""
+def phrases_for(session: Session, concept_id: int, texts: Sequence[str]) -> list[KnownPhrase]:
+    """The phrase of each raw text, for responses that this transaction is about to store."""
     wanted = [phrase_text(text) for text in texts]
-    found: dict[str, Any] = {}
+    found: dict[str, KnownPhrase] = {}
     for batch in in_batches(dict.fromkeys(wanted)):
         known = session.run(_KNOWN, {"concept_id": concept_id, "texts": batch})
-        found |= {row.text: row for row in known}
+        found |= {row.text: KnownPhrase(*row) for row in known}
         if new := [{"concept_id": concept_id, "text": text} for text in batch if text not in found]:
-            found |= {row.text: row for row in session.run(_CREATE, new)}
+            found |= {row.text: KnownPhrase(*row) for row in session.run(_CREATE, new)}
+    if any(phrase.decision_id for phrase in found.values()):
+        session.run(_COUNT_REPEAT, {"concept_id": concept_id})
     return [found[text] for text in wanted]

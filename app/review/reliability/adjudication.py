@@ -1,109 +1,141 @@
-"""Settles the disagreements between two codings, and shows what they do to the estimates."""
+"""Lists and settles the disagreements between two codings."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from app.db.transactions import Session
-from app.review.decisions.current import INCLUDED_RESPONSES, read_codes, read_decisions
-from app.review.decisions.deciding import standing
-from app.review.decisions.log import NewDecision, Part, begin, record
-from app.review.models import DecisionOutcome, Kind, Method, decision_parts, phrases
-from app.review.reliability import second_coding
-from app.review.reliability.comparison import Pair
+from app.review.decisions.current import (
+    Target,
+    final_codes,
+    latest_decisions,
+    read_codes,
+    read_decisions,
+    read_log,
+)
+from app.review.decisions.deciding import usable_code
+from app.review.decisions.history import coding_in_words
+from app.review.decisions.log import NewDecision, begin, record
+from app.review.decisions.undo import not_undone
+from app.review.models import (
+    Action,
+    DecisionOutcome,
+    Kind,
+    Method,
+    actions,
+    codes,
+    decisions,
+    phrases,
+    recoding_parts,
+    recodings,
+)
+from app.review.reliability.comparison import RECODED_DECISIONS, Pair, pairs_of
+from app.review.reliability.second_coding import parts_given
 from app.studies.models import concepts
-from app.survey.models import listings, responses
-from estimators.counts import count
-from estimators.coverage import coverage
+from coding.normalise import fold
 from satura.errors import InputError
 from satura.ordering import alphabetical
 
-_CODED = (
-    sa.select(*responses.c["id", "listing_id"], decision_parts.c.code_id)
-    .select_from(
-        INCLUDED_RESPONSES.outerjoin(
-            decision_parts, decision_parts.c.decision_id == responses.c.decision_id
-        )
-    )
-    .where(listings.c.sample_id == sa.bindparam("sample_id"))
-    .where(decision_parts.c.id.is_not(None) | responses.c.decision_id.is_(None))
+_DECIDED_SINCE = (
+    sa.select(*decisions.c["action_id", "phrase_id", "response_id"])
+    .select_from(RECODED_DECISIONS.join(actions, actions.c.id == decisions.c.action_id))
+    .where(decisions.c.action_id > recodings.c.action_id)
+    .where(actions.c.kind.in_([Kind.DECIDE, Kind.ADJUDICATE]))
 )
 
 
-class Figures(NamedTuple):
-    coverage: float | None
-    p_a: float | None
+class Disagreement(NamedTuple):
+    """A pair that differs, with the decision in force. A merge or a split may have moved that."""
+
+    pair: Pair
+    decision_id: int
+    decision: NewDecision
 
 
-def in_words(session: Session, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
-    """Each disagreement with its phrase, its concept and the labels on both sides."""
-    named = sa.select(phrases.c.id, phrases.c.text, concepts.c.label).join(concepts)
-    named = named.where(phrases.c.id.in_([pair.target.phrase_id for pair in pairs]))
-    found = {phrase.id: phrase for phrase in session.run(named)}
-    codes = read_codes(session, (code for pair in pairs for code in pair.first | pair.second))
-
-    def labels(code_ids: frozenset[int]) -> str:
-        given = sorted((codes[code].label for code in code_ids), key=alphabetical)
-        return " + ".join(given) or "invalid"
-
-    return [
-        {
-            "pair": pair,
-            "phrase": found[pair.target.phrase_id],
-            "first": labels(pair.first),
-            "second": labels(pair.second),
-        }
-        for pair in pairs
-    ]
+class DisagreementRow(NamedTuple):
+    target: Target
+    decision_id: int
+    phrase: str
+    concept: str
+    responses: int
+    first: str
+    second: str
 
 
-def adjudicate(session: Session, study_id: int, account_id: int, pair: Pair, second: bool) -> int:
-    """Put the first or the second coding in force. Returns the action's id."""
-    if pair.settled:
-        raise InputError("This disagreement has been settled in the meantime.")
-    first = read_decisions(session, [pair.first_decision_id])[pair.first_decision_id]
-    action = begin(session, study_id, Kind.ADJUDICATE, account_id)
-    chosen = second_coding.parts_given(session, first.phrase_id) if second else first.parts
-    parts = [Part(standing(session, action, part.code_id), part.text) for part in chosen]
-    outcome = DecisionOutcome.CODED if parts else DecisionOutcome.INVALID
-    reason = None if second else first.invalid_reason
-    decision = NewDecision(
-        first.phrase_id, outcome, parts, Method.PERSON, account_id, first.response_id, reason
-    )
-    record(session, action, [decision])
-    return action.id
-
-
-def pairs_by_sample(pairs: Sequence[Pair]) -> dict[int, dict[int, Pair]]:
-    """For each sample, the pair of each of its responses that was coded twice."""
-    found = defaultdict[int, dict[int, Pair]](dict)
-    for pair in pairs:
-        for response in pair.responses:
-            found[response.sample_id][response.id] = pair
+def codebook_ids(session: Session, study_id: int) -> dict[int, int]:
+    """The codebook's code for each that was merged, or is a second coder's and has its label."""
+    found = final_codes(session, study_id)
+    given = sa.exists().where(recoding_parts.c.code_id == codes.c.id)
+    private = sa.select(*codes.c["id", "label"]).filter_by(study_id=study_id, key=None)
+    if labels := session.run(private.where(codes.c.merged_into_id.is_(None), given)).all():
+        listed = sa.select(*codes.c["key", "id"]).filter_by(study_id=study_id, retired=False)
+        by_key = dict(session.run(listed).all())
+        found |= {code.id: by_key.get(fold(code.label), code.id) for code in labels}
     return found
 
 
-def both_figures(session: Session, sample_id: int, twice: dict[int, Pair]) -> list[Figures]:
-    """A sample's figures under each coding. Responses that were coded once stay as they are."""
-    codings: list[dict[int, set[object]]] = [defaultdict(set), defaultdict(set)]
-    for response_id, listing_id, code_id in session.run(_CODED, {"sample_id": sample_id}):
-        if response_id not in twice:
-            for lists in codings:
-                lists[listing_id].add(code_id or ("unreviewed", response_id))
-    for pair in {id(pair): pair for pair in twice.values()}.values():
-        for response in pair.responses:
-            if response.sample_id == sample_id:
-                codings[0][response.listing_id] |= pair.first
-                codings[1][response.listing_id] |= pair.second
-    return [_figures([codes for codes in lists.values() if codes]) for lists in codings]
+def disagreements(session: Session, study_id: int, pairs: Sequence[Pair]) -> list[Disagreement]:
+    """Those that nobody has settled, with the most responses first."""
+    since = session.run(_DECIDED_SINCE.where(recodings.c.study_id == study_id)).all()
+    standing = not_undone(session, study_id, (row.action_id for row in since))
+    settled = {Target(row.phrase_id, row.response_id) for row in since if row.action_id in standing}
+    differing = [pair for pair in pairs if pair.first != pair.second and pair.target not in settled]
+    latest = latest_decisions(read_log(session, (pair.target.phrase_id for pair in differing)))
+    current = read_decisions(session, (latest.get(pair.target) for pair in differing))
+    now = codebook_ids(session, study_id)
+    found = [
+        Disagreement(pair, id_, current[id_])
+        for pair in differing
+        if (id_ := latest.get(pair.target))
+        and {part.code_id for part in current[id_].parts} != {now.get(c, c) for c in pair.second}
+    ]
+    return sorted(found, key=lambda each: -len(each.pair.responses))
 
 
-def _figures(lists: list[set[object]]) -> Figures:
-    from estimators.agreement import agreement
+def rows_for(
+    session: Session, study_id: int, shown: Sequence[Disagreement]
+) -> list[DisagreementRow]:
+    named = sa.select(*phrases.c["id", "text"], concepts.c.label, recodings.c.invalid_reason)
+    named = named.select_from(phrases.join(concepts).join(recodings))
+    named = named.where(phrases.c.id.in_([each.decision.phrase_id for each in shown]))
+    found = {phrase.id: phrase for phrase in session.run(named)}
+    now = codebook_ids(session, study_id)
 
-    frequencies = Counter(code for codes in lists for code in codes)
-    counts = count(frequencies.values(), len(lists))
-    p_a = agreement(frequencies, counts.U / counts.T).p_a if counts.T > 1 else None
-    return Figures(coverage(counts), p_a)
+    def in_words(code_ids: set[int], invalid_reason: str | None) -> str:
+        labels = sorted((c.label for c in read_codes(session, code_ids).values()), key=alphabetical)
+        return coding_in_words(labels, invalid_reason)
+
+    return [
+        DisagreementRow(
+            pair.target,
+            decision_id,
+            (phrase := found[decision.phrase_id]).text,
+            phrase.label,
+            len(pair.responses),
+            in_words({part.code_id for part in decision.parts}, decision.invalid_reason),
+            in_words({now.get(code, code) for code in pair.second}, phrase.invalid_reason),
+        )
+        for pair, decision_id, decision in shown
+    ]
+
+
+def adjudicate(
+    session: Session, study_id: int, account_id: int, phrase_id: int, seen: int, second: bool
+) -> Action:
+    """Confirm the decision `seen`, or replace it with the second coding."""
+    of_phrase = recodings.c.phrase_id == phrase_id
+    open_ = disagreements(session, study_id, pairs_of(session, study_id, of_phrase))
+    chosen = next((each.decision for each in open_ if each.decision_id == seen), None)
+    if chosen is None:
+        raise InputError("This disagreement has been settled or changed in the meantime.")
+    action = begin(session, study_id, Kind.ADJUDICATE, account_id)
+    if second:
+        parts = parts_given(session, phrase_id)
+        reason = session.run(sa.select(recodings.c.invalid_reason).where(of_phrase)).scalar()
+        outcome = DecisionOutcome.CODED if parts else DecisionOutcome.INVALID
+        usable = {part.code_id: usable_code(session, action, part.code_id) for part in parts}
+        chosen = chosen._replace(outcome=outcome, parts=parts, invalid_reason=reason)
+        chosen = chosen.with_codes(usable)
+    record(session, action, [chosen._replace(method=Method.PERSON, account_id=account_id)])
+    return action

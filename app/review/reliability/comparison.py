@@ -9,90 +9,96 @@ import sqlalchemy as sa
 from app.db.transactions import Session
 from app.review.decisions.current import (
     INCLUDED_RESPONSES,
+    LOG_COLUMNS,
+    LogEntry,
     Target,
     decision_for,
-    rebuild,
-    successors,
+    latest_decisions,
 )
-from app.review.decisions.undo import IS_UNDONE
-from app.review.models import Kind, actions, decision_parts, decisions, recoding_parts, recodings
-from app.review.reliability.second_coding import coded_phrases
+from app.review.models import (
+    BY_PEOPLE,
+    Method,
+    actions,
+    decision_parts,
+    decisions,
+    recoding_parts,
+    recodings,
+)
+from app.review.reliability.drawing import drawable_phrases, progress
 from app.survey.models import listings, responses
 from estimators.reliability import Pairs, Reliability, reliability
 from satura.formats import counted
 
-_DECISIONS = recodings.join(decisions, decisions.c.phrase_id == recodings.c.phrase_id)
+RECODED_DECISIONS = recodings.join(decisions, decisions.c.phrase_id == recodings.c.phrase_id)
 _EARLIER = (
-    sa.select(*decisions.c["id", "phrase_id", "response_id", "outcome"], decision_parts.c.code_id)
-    .select_from(_DECISIONS.outerjoin(decision_parts))
+    sa.select(*LOG_COLUMNS)
+    .select_from(RECODED_DECISIONS)
     .where(decisions.c.action_id < recodings.c.action_id)
     .order_by(decisions.c.id)
 )
-# What a person has decided on anew since the second coding, and not undone.
-_SETTLED = (
-    sa.select(*decisions.c["phrase_id", "response_id"])
-    .select_from(_DECISIONS.join(actions, actions.c.id == decisions.c.action_id))
-    .where(decisions.c.action_id > recodings.c.action_id, ~IS_UNDONE)
-    .where(actions.c.kind.in_([Kind.DECIDE, Kind.ADJUDICATE, Kind.REDO]))
+_BY_ANOTHER_PERSON = decisions.c.method.in_(BY_PEOPLE) & (
+    decisions.c.account_id.is_(None)
+    | decisions.c.account_id.is_distinct_from(recodings.c.account_id)
 )
-_SECOND = sa.select(recodings.c.phrase_id, recoding_parts.c.code_id).join(recoding_parts)
+_FIRST = (
+    sa.select(decisions.c.id, decision_parts.c.code_id)
+    .select_from(RECODED_DECISIONS.outerjoin(decision_parts))
+    .where(decisions.c.action_id < recodings.c.action_id, _BY_ANOTHER_PERSON)
+)
+_SECOND = sa.select(recodings.c.phrase_id, recoding_parts.c.code_id).outerjoin(recoding_parts)
 _RESPONSES = sa.select(*responses.c["id", "phrase_id", "listing_id"], listings.c.sample_id)
 _RESPONSES = _RESPONSES.select_from(
     INCLUDED_RESPONSES.join(recodings, recodings.c.phrase_id == responses.c.phrase_id)
 )
-_INVALID = frozenset[int]()
+
+
+class PairedResponse(NamedTuple):
+    id: int
+    phrase_id: int
+    listing_id: int
+    sample_id: int
 
 
 class Pair(NamedTuple):
-    """Responses with one first decision, and both coders' codes for them; none means invalid.
+    """The codes that two people gave the same responses. No code means invalid.
 
-    The first coding is the one in force when the second was made, so that adjudication does not
-    raise the figures. Codes that were merged since count as one.
+    Both are as they were when the second coding was made. Nothing that is done later, such as
+    adjudicating or merging two codes, can raise the agreement.
     """
 
     target: Target
     first_decision_id: int
     first: frozenset[int]
     second: frozenset[int]
-    responses: list[Any]
-    settled: bool
+    responses: list[PairedResponse]
 
 
 def pairs_of(session: Session, study_id: int, *which: sa.ColumnElement[bool]) -> list[Pair]:
-    """Those of the whole study, or of the recodings that meet some conditions."""
+    """The pairs of the whole study, or of the recodings that meet some conditions."""
 
     def read(query: sa.Select[Any]) -> Sequence[Any]:
         done = recodings.c.study_id == study_id, recodings.c.action_id.is_not(None)
         return session.run(query.where(*done, *which)).all()
 
-    earlier, merged = read(_EARLIER), successors(session, study_id)
-    holding, governed = rebuild(earlier), defaultdict(list)
-    for response in read(_RESPONSES):
-        response_id, phrase_id, _, _ = response
-        governed[decision_for(holding, phrase_id, response_id)].append(response)
-    first = _codes_by_key(((id_, code_id) for id_, _, _, _, code_id in earlier), merged)
-    second = _codes_by_key(read(_SECOND), merged)
-    settled = {Target(*row) for row in read(_SETTLED)}
+    at_the_time = latest_decisions(map(LogEntry._make, read(_EARLIER)))
+    covered = defaultdict(list)
+    for response in map(PairedResponse._make, read(_RESPONSES)):
+        covered[decision_for(at_the_time, response.phrase_id, response.id)].append(response)
+    first, second = _code_sets(read(_FIRST)), _code_sets(read(_SECOND))
     return [
         Pair(
-            target,
-            decision_id,
-            first.get(decision_id, _INVALID),
-            second.get(target.phrase_id, _INVALID),
-            governed[decision_id],
-            target in settled,
+            target, decision_id, first[decision_id], second[target.phrase_id], covered[decision_id]
         )
-        for target, decision_id in holding.items()
-        if decision_id in governed
+        for target, decision_id in at_the_time.items()
+        if decision_id in covered and decision_id in first
     ]
 
 
-def _codes_by_key(given: Iterable[Any], merged: dict[int, int]) -> dict[int, frozenset[int]]:
-    found: dict[int, frozenset[int]] = {}
+def _code_sets(given: Iterable[tuple[int, int | None]]) -> dict[int, frozenset[int]]:
+    found = defaultdict[int, frozenset[int]](frozenset)
     for key, code_id in given:
-        if code_id:
-            found[key] = found.get(key, _INVALID) | {merged.get(code_id, code_id)}
-    return found
+        found[key] |= {code_id} if code_id else set()
+    return dict(found)
 
 
 def by_response(pairs: Sequence[Pair]) -> Reliability:
@@ -116,20 +122,49 @@ def reliability_sentence(session: Session, study_id: int) -> str | None:
     """For a methods paragraph. None if nothing has been coded twice."""
     if not (pairs := pairs_of(session, study_id)):
         return None
-    found, twice = by_response(pairs), len({pair.target.phrase_id for pair in pairs})
-    all_coded = sa.select(sa.func.count()).select_from(coded_phrases(study_id).subquery())
+    found, twice = by_response(pairs), {pair.target.phrase_id for pair in pairs}
     # A phrase that was recoded may have gone back to the queue since.
-    coded = max(session.run(all_coded).scalar_one(), twice)
+    coded = twice.union(session.run(drawable_phrases(study_id)).scalars())
     figures = f"agreement was {found.agreement:.1%}"
     if found.kappa is not None:
         figures += (
             f", Cohen’s kappa {found.kappa:.2f} (95% CI {found.kappa_low:.2f} to "
             f"{found.kappa_high:.2f}) and Krippendorff’s alpha {found.alpha:.2f}"
         )
-    suggested = sa.select(actions.c.details).filter_by(study_id=study_id, kind=Kind.RECODE)
-    helped = any(details.get("suggestions") for details in session.run(suggested).scalars())
-    return (
-        f"A second coder, blind to the first and {'with' if helped else 'without'} suggestions, "
-        f"recoded a random {twice / coded:.1%} of the coded phrases ({counted(twice, 'phrase')}, "
-        f"{counted(found.units, 'response')}); before adjudication, {figures}."
-    )
+    sentences = [
+        f"{_second_coders(session, study_id, twice)}, recoded {len(twice) / len(coded):.1%} of the "
+        f"phrases coded by people ({counted(len(twice), 'phrase')}, "
+        f"{counted(found.units, 'response')})"
+    ]
+    if passed_over := progress(session, study_id).passed_over:
+        sentences[0] += f"; before adjudication, {figures}."
+        sentences.append(
+            f"These phrases are not a random sample, because {passed_over:,} more of those drawn "
+            f"{'was' if passed_over == 1 else 'were'} passed over."
+        )
+    else:
+        sentences[0] += (
+            ", drawn at random from those that another person had coded by then; "
+            f"before adjudication, {figures}."
+        )
+    if imported := _imported_phrases(session, study_id, pairs):
+        sentences.append(f"The first coding of {imported:,} of them was imported.")
+    return " ".join(sentences)
+
+
+def _second_coders(session: Session, study_id: int, phrase_ids: set[int]) -> str:
+    made = sa.select(*recodings.c["phrase_id", "account_id"], actions.c.details).join(actions)
+    rows = session.run(made.where(recodings.c.study_id == study_id))
+    own = [row for row in rows if row.phrase_id in phrase_ids]
+    coders = len({row.account_id for row in own})
+    helped = {bool(row.details.get("suggestions")) for row in own}
+    aid = "partly with" if len(helped) > 1 else "with" if True in helped else "without"
+    who = "A second coder" if coders == 1 else f"A team of {coders} second coders"
+    return f"{who}, blind to the first coding and {aid} suggestions"
+
+
+def _imported_phrases(session: Session, study_id: int, pairs: Sequence[Pair]) -> int:
+    own = sa.select(decisions.c.id).select_from(RECODED_DECISIONS)
+    own = own.where(recodings.c.study_id == study_id, decisions.c.method == Method.IMPORTED)
+    imported = set(session.run(own).scalars())
+    return len({pair.target.phrase_id for pair in pairs if pair.first_decision_id in imported})

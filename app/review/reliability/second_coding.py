@@ -1,93 +1,65 @@
-"""Double coding: a second coder recodes a random share of the phrases, blind to the first."""
+"""A second coder's work: the drawn phrases, which they recode blind to the first coding."""
 
-import math
-import random
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
-from app.db.transactions import Session, in_batches
+from app.db.transactions import Session
 from app.review.decisions.current import INCLUDED_RESPONSES, Target
-from app.review.decisions.deciding import Decided, parts_of
+from app.review.decisions.deciding import Decided, final_code
 from app.review.decisions.log import Part, begin
 from app.review.models import (
     BY_CODERS,
+    BY_PEOPLE,
+    Code,
     Kind,
-    actions,
+    code_changes,
+    codes,
+    decision_parts,
     decisions,
     phrases,
+    primers,
     recoding_parts,
     recodings,
 )
 from app.review.settings import settings_of
 from app.review.workbench.request_bodies import Ruling
-from app.studies.models import samples
 from app.survey.models import responses
+from coding.normalise import fold
 from satura.errors import InputError
 
-_LISTED = sa.exists(
-    sa.select(responses.c.id)
-    .select_from(INCLUDED_RESPONSES)
-    .where(responses.c.phrase_id == recodings.c.phrase_id)
-)
+
+def coded_by_a_person(phrase_id: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
+    """Whether a phrase counts in the study, and has a first coding that no machine made."""
+    phrase, first = phrases.alias(), decisions.alias()
+    listed = sa.select(responses.c.id).select_from(INCLUDED_RESPONSES)
+    return listed.where(responses.c.phrase_id == phrase_id).exists() & sa.exists().where(
+        phrase.c.id == phrase_id, first.c.id == phrase.c.decision_id, first.c.method.in_(BY_PEOPLE)
+    )
+
+
+def ever_decided(
+    phrase_id: sa.ColumnElement[int], account_id: sa.ColumnElement[int] | int
+) -> sa.ColumnElement[bool]:
+    """Whether a coder had a hand in a phrase's first coding, and so cannot be its second coder."""
+    own = decisions.alias()
+    # The sum keeps SQLite from walking through all the coder's decisions for each phrase.
+    return sa.exists().where(
+        own.c.phrase_id == phrase_id,
+        own.c.account_id + 0 == account_id,
+        own.c.method.in_(BY_CODERS),
+    )
+
+
+HAS_FIRST_CODING = coded_by_a_person(recodings.c.phrase_id)
+IS_OWN_PHRASE = ever_decided(recodings.c.phrase_id, recodings.c.account_id)
 
 
 def _to_do(study_id: int, account_id: int) -> sa.Select[Any]:
     own = sa.select(*recodings.c["id", "phrase_id"])
-    return own.filter_by(study_id=study_id, account_id=account_id, action_id=None).where(_LISTED)
-
-
-def coded_phrases(study_id: int) -> sa.Select[Any]:
-    """Those that a draw is a share of, each with its concept."""
-    return (
-        sa.select(responses.c.phrase_id, samples.c.concept_id)
-        .select_from(INCLUDED_RESPONSES.join(samples))
-        .where(samples.c.study_id == study_id, responses.c.decision_id.is_not(None))
-        .distinct()
-    )
-
-
-def decisions_by_coder(session: Session, study_id: int) -> dict[int, int]:
-    made = sa.select(actions.c.account_id, sa.func.count()).select_from(actions.join(decisions))
-    made = made.where(actions.c.study_id == study_id, actions.c.kind == Kind.DECIDE)
-    return dict(session.run(made.group_by(actions.c.account_id)).all())
-
-
-def draw(session: Session, study_id: int, coder_id: int, share: float) -> list[int]:
-    """The phrases, by concept, that top up those drawn to `share` of the decided ones.
-
-    The coder gets none on which they ever decided. The same data gives the same draw, so neither
-    a double click nor dropping a draw changes the sample.
-    """
-    theirs = sa.select(decisions.c.phrase_id).filter_by(account_id=coder_id)
-    theirs = theirs.where(decisions.c.method.in_(BY_CODERS))
-    earlier = sa.select(recodings.c.phrase_id).filter_by(study_id=study_id)
-    concept_of = dict(session.run(coded_phrases(study_id)).all())
-    drawn = concept_of.keys() & session.run(earlier).scalars().all()
-    free = sorted(concept_of.keys() - drawn - set(session.run(theirs).scalars().all()))
-    wanted = math.ceil(share * len(concept_of) - 1e-9) - len(drawn)
-    if not concept_of:
-        raise InputError("Nothing has been coded yet, so there is nothing to recode.")
-    if wanted <= 0:
-        raise InputError("That share of the phrases has been drawn already.")
-    if not free:
-        raise InputError("This person coded all the remaining phrases. Choose someone else.")
-    chosen = random.Random(study_id).sample(free, min(wanted, len(free)))
-    return sorted(chosen, key=concept_of.__getitem__)
-
-
-def assign(session: Session, study_id: int, coder_id: int, phrase_ids: Sequence[int]) -> None:
-    drawn = sa.exists().where(recodings.c.phrase_id == phrases.c.id)
-    free = sa.select(sa.literal(study_id), sa.literal(coder_id), phrases.c.id).where(~drawn)
-    for ids in in_batches(phrase_ids):
-        rows = free.where(phrases.c.id.in_(ids)).order_by(phrases.c.concept_id, phrases.c.id)
-        session.run(recodings.insert().from_select(["study_id", "account_id", "phrase_id"], rows))
-
-
-def cancel(session: Session, study_id: int) -> None:
-    """Drop the drawn phrases that have not been recoded."""
-    session.run(recodings.delete().filter_by(study_id=study_id, action_id=None))
+    own = own.filter_by(study_id=study_id, account_id=account_id, action_id=None)
+    return own.where(HAS_FIRST_CODING, ~IS_OWN_PHRASE)
 
 
 def left_for(session: Session, study_id: int, account_id: int) -> int:
@@ -108,11 +80,18 @@ def next_for(
 
 
 def visible_to(session: Session, study_id: int, account_id: int) -> sa.ColumnElement[bool]:
-    """The phrases whose first coding someone may see: not their own draw until it is done."""
-    if not is_recoding(session, study_id, account_id):
+    """Selects the phrases whose first coding someone may see.
+
+    Their whole draw is hidden while they work on it, and each phrase until its pair is final.
+    """
+    own = sa.select(recodings.c.id).filter_by(study_id=study_id, account_id=account_id)
+    if not session.run(own.limit(1)).first():
         return sa.true()
-    drawn = (recodings.c.phrase_id == phrases.c.id) & (recodings.c.account_id == account_id)
-    return ~sa.exists().where(drawn)
+    drawn = sa.select(recodings.c.id).where(recodings.c.phrase_id == phrases.c.id)
+    hidden = drawn.where(recodings.c.account_id + 0 == account_id, ~IS_OWN_PHRASE)
+    if not is_recoding(session, study_id, account_id):
+        hidden = hidden.where(recodings.c.action_id.is_(None) | recodings.c.provisional)
+    return ~hidden.correlate(phrases).exists()
 
 
 def is_hidden(session: Session, study_id: int, account_id: int, phrase_id: int) -> bool:
@@ -121,28 +100,66 @@ def is_hidden(session: Session, study_id: int, account_id: int, phrase_id: int) 
 
 
 def recode(session: Session, study_id: int, account_id: int, rulings: Sequence[Ruling]) -> Decided:
-    """Store second codings. Nothing that is in force changes."""
+    """Store second codings. Neither the study's decisions nor its codebook change."""
     if any(ruling.response or ruling.reopen for ruling in rulings):
         raise InputError("A second coding gives a whole phrase codes, or marks it invalid.")
     by_phrase = {ruling.phrase: ruling for ruling in rulings}
     asked = _to_do(study_id, account_id).where(recodings.c.phrase_id.in_(by_phrase))
-    open_ = {row.phrase_id: row.id for row in session.run(asked)}
-    conflicts = [Target(phrase_id) for phrase_id in by_phrase if phrase_id not in open_]
-    if not open_:
+    accepted = {row.id: by_phrase.pop(row.phrase_id) for row in session.run(asked).all()}
+    conflicts = list(map(Target, by_phrase))
+    if not accepted:
         return Decided(None, conflicts)
     action = begin(session, study_id, Kind.RECODE, account_id)
     action.details = {"suggestions": settings_of(session, study_id).recoding_suggestions}
-    chosen = parts_of(session, action, [by_phrase[phrase_id] for phrase_id in open_])
-    rows = [
-        part._asdict() | {"recoding_id": recoding_id}
-        for recoding_id, parts in zip(open_.values(), chosen, strict=True)
-        for part in parts
+    named = {choice.code for ruling in accepted.values() for choice in ruling.codes}
+    code_ids = _code_ids(session, study_id, account_id, named)
+    parts = [
+        {"recoding_id": recoding_id, "code_id": code_ids[choice.code], "text": choice.text}
+        for recoding_id, ruling in accepted.items()
+        for choice in ruling.codes
     ]
-    session.run(recoding_parts.insert(), rows)
+    session.run(recoding_parts.insert(), parts)
+    done = recodings.update().where(recodings.c.id == sa.bindparam("recoding"))
     session.run(
-        recodings.update().where(recodings.c.id.in_(open_.values())).values(action_id=action.id)
+        done.values(action_id=action.id, provisional=True, awaits_turn=False),
+        [{"recoding": id_, "invalid_reason": ruling.invalid} for id_, ruling in accepted.items()],
     )
+    own = recodings.update().filter_by(study_id=study_id, account_id=account_id)
+    skipped = own.filter_by(action_id=None).where(recodings.c.id < max(accepted))
+    session.run(skipped.values(awaits_turn=False))
+    if not is_recoding(session, study_id, account_id):
+        session.run(own.where(recodings.c.provisional).values(provisional=False))
     return Decided(action.id, conflicts)
+
+
+def private_labels(session: Session, study_id: int, account_id: int) -> dict[int, str]:
+    """The codes that a second coder made up. They stay out of the codebook until adjudication."""
+    given = sa.exists().where(
+        recoding_parts.c.code_id == codes.c.id,
+        recodings.c.id == recoding_parts.c.recoding_id,
+        recodings.c.account_id + 0 == account_id,
+    )
+    own = sa.select(*codes.c["id", "label"]).filter_by(study_id=study_id, key=None)
+    return dict(session.run(own.where(codes.c.merged_into_id.is_(None), given)).all())
+
+
+def _code_ids(
+    session: Session, study_id: int, account_id: int, named: Collection[int | str]
+) -> dict[int | str, int]:
+    """For each id or label: the codebook's code if it has one, and otherwise a private one."""
+    private = {
+        fold(text): id_ for id_, text in private_labels(session, study_id, account_id).items()
+    }
+    found = {}
+    for name in sorted(named, key=str):
+        label = name if isinstance(name, str) else final_code(session, study_id, name).label
+        listed = sa.select(codes.c.id).filter_by(study_id=study_id, key=fold(label))
+        if not (code_id := session.run(listed).scalar() or private.get(fold(label))):
+            session.add(code := Code(study_id=study_id, label=label, key=None, retired=True))
+            session.flush()
+            code_id = private[fold(label)] = code.id
+        found[name] = code_id
+    return found
 
 
 def parts_given(session: Session, phrase_id: int) -> list[Part]:
@@ -151,7 +168,19 @@ def parts_given(session: Session, phrase_id: int) -> list[Part]:
     return [Part(*row) for row in session.run(given)]
 
 
-def take_back(session: Session, action_id: int) -> None:
+def take_back(session: Session, action_id: int, account_id: int) -> None:
+    """Let a second coder correct a slip, as long as nobody can have compared the two codings."""
     done = sa.select(recodings.c.id).filter_by(action_id=action_id)
-    session.run(recoding_parts.delete().where(recoding_parts.c.recoding_id.in_(done)))
-    session.run(recodings.update().filter_by(action_id=action_id).values(action_id=None))
+    if not session.run(done.filter_by(account_id=account_id, provisional=True)).first():
+        raise InputError(
+            "This second coding is final. Only its coder can undo one, and only until they have "
+            "finished or a researcher has looked at the results."
+        )
+    parts = recoding_parts.delete().where(recoding_parts.c.recoding_id.in_(done))
+    given = session.run(parts.returning(recoding_parts.c.code_id)).scalars().all()
+    reopened = {"action_id": None, "invalid_reason": None, "provisional": False}
+    session.run(recodings.update().filter_by(action_id=action_id).values(reopened))
+    # A private label that nothing refers to would be out of a withdrawal's reach.
+    tables = (recoding_parts, decision_parts, code_changes, primers)
+    orphan = (~sa.exists().where(table.c.code_id == codes.c.id) for table in tables)
+    session.run(codes.delete().where(codes.c.id.in_(given), codes.c.retired, *orphan))

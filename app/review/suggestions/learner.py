@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -22,10 +22,10 @@ from app.review.models import (
 )
 from app.review.settings import languages_of
 from app.review.suggestions.training_data import (
-    Lesson,
-    lessons_of_phrases,
-    lessons_of_study,
-    primer_lessons,
+    CodedExample,
+    examples_of_phrases,
+    examples_of_study,
+    primer_examples,
 )
 from app.settings import Settings
 from app.studies.models import concepts, studies
@@ -37,26 +37,44 @@ from satura.progress import Progress, no_progress
 
 logger = logging.getLogger(__name__)
 
-# No phrase has this id.
+# Examples are kept by the id of their phrase, and primers under this one, which no phrase has.
 _PRIMERS = 0
 _STUDY, _AFTER = (sa.bindparam(name, type_=sa.Integer) for name in ("study_id", "after"))
 
 
 def _latest(column: sa.Column[Any], name: str) -> sa.Label[int]:
     highest = sa.select(sa.func.coalesce(sa.func.max(column), 0))
-    if "study_id" in column.table.c:
-        highest = highest.where(column.table.c.study_id == _STUDY)
-    return highest.scalar_subquery().label(name)
+    return highest.where(column.table.c.study_id == _STUDY).scalar_subquery().label(name)
+
+
+class Position(NamedTuple):
+    """How far a study's data has come.
+
+    Each number is the study's own. Only within a study are ids committed in order: on PostgreSQL
+    another study can commit a higher id while this one's lower id is still on its way.
+    """
+
+    coding_epoch: int
+    coded_repeats: int
+    chosen_languages: str | None
+    guessed_languages: str | None
+    action: int
+    revision: int
+    primer: int
+    ranker: int
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple((self.chosen_languages or self.guessed_languages or "").split())
 
 
 _POSITION = (
     sa.select(
-        studies.c.coding_epoch,
+        *studies.c["coding_epoch", "coded_repeats"],
         *coding_settings.c["languages", "guessed_languages"],
         _latest(actions.c.id, "action"),
         _latest(codes.c.revision, "revision"),
         _latest(primers.c.id, "primer"),
-        _latest(responses.c.id, "response"),
         _latest(fitted_rankers.c.id, "ranker"),
     )
     .select_from(studies.outerjoin(coding_settings))
@@ -74,10 +92,10 @@ _ITS_STUDY = (
     .where(phrases.c.id == responses.c.phrase_id)
     .correlate(responses)
 )
-_REPEATED = sa.select(responses.c.phrase_id).where(
-    responses.c.id > _AFTER,
-    responses.c.decision_id.is_not(None),
-    _ITS_STUDY.scalar_subquery() == _STUDY,
+_NEW_RESPONSES = (
+    sa.select(*responses.c["id", "phrase_id", "decision_id"])
+    .where(responses.c.id > _AFTER, _ITS_STUDY.scalar_subquery() == _STUDY)
+    .order_by(responses.c.id.desc())
 )
 
 
@@ -92,9 +110,10 @@ def embeddings() -> tuple[str | None, Encoder | None]:
     return None, None
 
 
-def position(session: Session, study_id: int) -> Any:
-    """How far the study's log and codebook have come. None if the study is gone."""
-    return session.run(_POSITION, {"study_id": study_id}).first()
+def position(session: Session, study_id: int) -> Position | None:
+    """None if the study is gone."""
+    row = session.run(_POSITION, {"study_id": study_id}).first()
+    return Position(*row) if row else None
 
 
 class Learner:
@@ -105,28 +124,31 @@ class Learner:
         self.languages = languages_of(session, study_id)
         self.suggester = Suggester(self.languages, embeddings()[1])
         self.fitted_on = 0
-        self._learnt: dict[int, list[Lesson]] = {}
+        self._learnt: dict[int, list[CodedExample]] = {}
         self._retired: set[int] = set()
-        self._seen: Any = None
+        self._seen: Position | None = None
+        self._last_response = 0
 
-    def must_start_afresh(self, now: Any) -> bool:
-        languages = tuple((now.languages or now.guessed_languages or "").split())
-        return now.coding_epoch != self._seen.coding_epoch or (
-            now[1:3] != self._seen[1:3] and languages != self.languages
-        )
+    def must_start_afresh(self, now: Position) -> bool:
+        if (seen := self._seen) is None:
+            return False
+        new_languages = now.languages not in (seen.languages, self.languages)
+        return new_languages or now.coding_epoch != seen.coding_epoch
 
-    def catch_up(self, session: Session, now: Any, progress: Progress = no_progress) -> None:
+    def catch_up(self, session: Session, now: Position, progress: Progress = no_progress) -> None:
         seen = self._seen
         if now == seen:
             return
         retired, returned = self._read_codes(session, seen.revision if seen else -1)
         if seen:
-            self._follow(session, seen)
+            self._follow(session, seen, now)
         else:
-            for phrase_id, lessons in lessons_of_study(session, self.study_id, progress):
-                self._replace(phrase_id, lessons)
+            newest = _NEW_RESPONSES.limit(1)
+            self._last_response = session.run(newest, self._after(0)).scalar() or 0
+            for phrase_id, examples in examples_of_study(session, self.study_id, progress):
+                self._replace(phrase_id, examples)
         if not seen or now.primer != seen.primer or retired or returned:
-            self._replace(_PRIMERS, primer_lessons(session, self.study_id))
+            self._replace(_PRIMERS, primer_examples(session, self.study_id))
         for code_id in retired:
             self.suggester.remove_code(code_id)
         if not seen or now.ranker != seen.ranker:
@@ -136,12 +158,12 @@ class Learner:
     @contextmanager
     def blind_to(self, phrase_id: int) -> Iterator[None]:
         """Suggest, for a while, as if nobody had decided on this phrase."""
-        lessons = self._learnt.get(phrase_id, [])
+        examples = self._learnt.get(phrase_id, [])
         self._replace(phrase_id, [])
         try:
             yield
         finally:
-            self._replace(phrase_id, lessons)
+            self._replace(phrase_id, examples)
 
     def _read_codes(self, session: Session, after: int) -> tuple[set[int], set[int]]:
         """Take in new labels. Returns the codes that were just retired, and those just restored."""
@@ -154,26 +176,29 @@ class Learner:
                 self.suggester.set_label(code.id, code.label)
         return self._retired - before, before - self._retired
 
-    def _follow(self, session: Session, seen: Any) -> None:
-        changed: set[int] = set()
-        for query, after in ((_DECIDED, seen.action), (_REPEATED, seen.response)):
-            changed.update(
-                session.run(query, {"study_id": self.study_id, "after": after}).scalars()
-            )
-        lessons = lessons_of_phrases(session, changed)
+    def _follow(self, session: Session, seen: Position, now: Position) -> None:
+        changed = set(session.run(_DECIDED, self._after(seen.action)).scalars())
+        if now.coded_repeats != seen.coded_repeats:
+            new = session.run(_NEW_RESPONSES, self._after(self._last_response)).all()
+            changed.update(response.phrase_id for response in new if response.decision_id)
+            self._last_response = new[0].id if new else self._last_response
+        examples = examples_of_phrases(session, changed)
         for phrase_id in sorted(changed):
-            self._replace(phrase_id, lessons.get(phrase_id, []))
+            self._replace(phrase_id, examples.get(phrase_id, []))
 
-    def _replace(self, source: int, lessons: Iterable[Lesson]) -> None:
-        coded = [lesson for lesson in lessons if lesson.code_id is not None]
+    def _after(self, last_id: int) -> dict[str, int]:
+        return {"study_id": self.study_id, "after": last_id}
+
+    def _replace(self, source: int, examples: Iterable[CodedExample]) -> None:
+        coded = [example for example in examples if example.code_id is not None]
         changes = Counter[tuple[int | str, str, int | None]]()
         for sign, some in ((1, coded), (-1, self._learnt.pop(source, []))):
-            for lesson in some:
-                changes[lesson[:3]] += sign * lesson.responses
-        for example, change in changes.items():
+            for example in some:
+                changes[example.concept, example.text, example.code_id] += sign * example.responses
+        for key, change in changes.items():
             if change:
                 teach = self.suggester.learn if change > 0 else self.suggester.forget
-                teach(*example, abs(change))
+                teach(*key, abs(change))
         if coded:
             self._learnt[source] = coded
 
@@ -182,7 +207,7 @@ class Learner:
             study_id=self.study_id, embedding_model=embeddings()[0]
         )
         if stored := session.run(fitted).first():
-            # One stored by another release is passed over, and so is soon fitted again.
+            # A ranker that another release stored may not load. A new one is then fitted soon.
             with suppress(ValueError):
                 self.suggester.ranker = Ranker.from_dict(stored.ranker)
                 self.fitted_on = stored.responses

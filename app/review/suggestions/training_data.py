@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from app.db.transactions import Session, in_batches
-from app.review.decisions.current import IDS, rows_by_ids, successors
+from app.review.decisions.current import IDS, final_codes, rows_by_ids
 from app.review.models import BY_PEOPLE, codes, decision_parts, decisions, phrases, primers
 from app.studies.models import concepts
 from app.survey.models import responses
@@ -22,7 +22,7 @@ _KEYS = (
     decision_parts.c.code_id,
 )
 # Machines' decisions are left out: a suggester that learnt from them would confirm itself.
-_LESSONS = (
+_EXAMPLES = (
     sa.select(*_KEYS, sa.func.count(), phrases.c.text)
     .select_from(
         phrases.join(responses)
@@ -32,12 +32,12 @@ _LESSONS = (
     .where(sa.or_(*(decisions.c.method == method for method in BY_PEOPLE)))
     .group_by(*_KEYS)
 )
-_OF_PHRASES = _LESSONS.where(phrases.c.id.in_(IDS))
-_OF_CONCEPTS = _LESSONS.where(phrases.c.concept_id.in_(IDS))
+_OF_PHRASES = _EXAMPLES.where(phrases.c.id.in_(IDS))
+_OF_CONCEPTS = _EXAMPLES.where(phrases.c.concept_id.in_(IDS))
 
 
-class Lesson(NamedTuple):
-    """So many responses with this text were given this code, or with None marked invalid."""
+class CodedExample(NamedTuple):
+    """A number of responses with one text, and the code they were given. None means invalid."""
 
     concept: int | str
     text: str
@@ -47,38 +47,40 @@ class Lesson(NamedTuple):
     phrase: str = ""
 
 
-def lessons_of_phrases(session: Session, ids: Iterable[int]) -> dict[int, list[Lesson]]:
+def examples_of_phrases(session: Session, ids: Iterable[int]) -> dict[int, list[CodedExample]]:
     return _by_phrase(rows_by_ids(session, _OF_PHRASES, ids))
 
 
-def lessons_of_study(
+def examples_of_study(
     session: Session, study_id: int, progress: Progress = no_progress
-) -> Iterator[tuple[int, list[Lesson]]]:
-    """Each decided phrase's id and lessons."""
+) -> Iterator[tuple[int, list[CodedExample]]]:
+    """Each decided phrase's id and examples."""
     ids = session.run(sa.select(concepts.c.id).filter_by(study_id=study_id)).scalars().all()
     for done, batch in enumerate(in_batches(ids, _CONCEPTS_AT_ONCE)):
         progress(done * _CONCEPTS_AT_ONCE / len(ids))
         yield from _by_phrase(rows_by_ids(session, _OF_CONCEPTS, batch)).items()
 
 
-def primer_lessons(session: Session, study_id: int) -> list[Lesson]:
+def primer_examples(session: Session, study_id: int) -> list[CodedExample]:
     found = sa.select(*primers.c["concept", "phrase", "code_id", "responses"])
     rows = session.run(found.filter_by(study_id=study_id)).all()
     if not rows:
         return []
     own = sa.select(*concepts.c["key", "id"]).filter_by(study_id=study_id)
     concept_ids = dict(session.run(own).all())
-    standing = sa.select(codes.c.id).filter_by(study_id=study_id, retired=False)
-    in_codebook, merged = set(session.run(standing).scalars()), successors(session, study_id)
-    lessons = (
-        Lesson(concept_ids.get(fold(concept), fold(concept)), text, merged.get(code, code), count)
+    listed = sa.select(codes.c.id).filter_by(study_id=study_id, retired=False)
+    in_codebook, merged = set(session.run(listed).scalars()), final_codes(session, study_id)
+    examples = (
+        CodedExample(
+            concept_ids.get(fold(concept), fold(concept)), text, merged.get(code, code), count
+        )
         for concept, text, code, count in rows
     )
-    return [lesson for lesson in lessons if lesson.code_id in in_codebook]
+    return [example for example in examples if example.code_id in in_codebook]
 
 
-def _by_phrase(rows: Iterable[Any]) -> dict[int, list[Lesson]]:
+def _by_phrase(rows: Iterable[Any]) -> dict[int, list[CodedExample]]:
     found = defaultdict(list)
-    for phrase_id, *lesson in rows:
-        found[phrase_id].append(Lesson(*lesson))
+    for phrase_id, *example in rows:
+        found[phrase_id].append(CodedExample(*example))
     return found

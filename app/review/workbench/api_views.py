@@ -1,18 +1,21 @@
 """The coder's JSON endpoints, for the workbench page and for scripts."""
 
+from collections.abc import Mapping
 from typing import Any
 
+import sqlalchemy as sa
 from flask import Blueprint, abort, g, request
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
 from app.accounts.access import of_study, requires
 from app.accounts.models import Role
-from app.db.transactions import db
+from app.db.transactions import Session, db
 from app.review.access import undoable_action, visible
 from app.review.decisions import deciding, history, undo
 from app.review.decisions.current import read_codes
 from app.review.models import Kind, Method, actions
+from app.review.models import codes as code_table
 from app.review.reliability import second_coding
 from app.review.settings import settings_of
 from app.review.suggestions.suggesters import labels_of
@@ -54,7 +57,7 @@ def decide(study_id: int) -> ResponseReturnValue:
     conflicts = [{"phrase": phrase, "response": response} for phrase, response in decided.conflicts]
     reply: dict[str, Any] = {"action": decided.action_id, "conflicts": conflicts}
     if sent.next:
-        reply |= {"step": _step(decided.action_id), "next": _screen(sent.next)}
+        reply |= {"step": _step(decided.action_id), "next": _screen_after_a_change(sent.next)}
     return reply
 
 
@@ -62,25 +65,20 @@ def decide(study_id: int) -> ResponseReturnValue:
 @requires(Role.CODER)
 def undo_step(study_id: int) -> ResponseReturnValue:
     sent = parse(Undoing, request.get_data() or b"{}")
-    with db.write(study_id) as session:
-        if sent.action:
-            action = undoable_action(session, sent.action)
-        else:
-            action = undo.latest_of(session, study_id, current_user.id, sent.next.recoding)
-        undone = undo.undo(session, action, current_user.id)
-    wish = sent.next
-    if undone.restored and action.kind == Kind.DECIDE and not wish.screenful:
-        wish = wish.model_copy(update={"phrase": undone.restored[0].phrase_id})
-    try:
-        screen = _screen(wish)
-    except InputError:
-        # The phrase may be hidden or excluded by now; the undo stands all the same.
-        screen = _screen(sent.next)
+    if sent.action:
+        with db.write(study_id) as session:
+            undone = undo.undo(session, undoable_action(session, sent.action), current_user.id)
+    else:
+        undone = undo.undo_latest(study_id, current_user.id, sent.next.recoding)
+    wish, original = sent.next, undone.original
+    if undone.restored and original.kind == Kind.DECIDE and not wish.screenful:
+        [(phrase, response), *_] = undone.restored
+        wish = wish.model_copy(update={"phrase": phrase, "response": response, "step": original.id})
     return {
-        "undone": action.id,
+        "undone": original.id,
         "kept": undone.kept,
-        "step": _step(undone.action.id),
-        "next": screen,
+        "step": _step(undone.undo.id),
+        "next": _screen_after_a_change(wish),
     }
 
 
@@ -111,14 +109,36 @@ def suggestions(study_id: int) -> ResponseReturnValue:
 def codes(study_id: int) -> ResponseReturnValue:
     from app.review.codebook.search import matching, used_in
 
-    typed = request.args.get("q", "")[:MAX_LABEL_LENGTH]
+    typed, phrase = (request.args.get(name, "")[:MAX_LABEL_LENGTH] for name in ("q", "text"))
     with db.read() as session:
         concept_id = request.args.get("concept", type=int)
         used = used_in(session, of_study(session, Concept, concept_id).id) if concept_id else {}
-        ids = matching(labels_of(session, study_id), typed, used, _CODES_FOUND)
-        found = read_codes(session, ids)
-    rows = [found[id_]._asdict() for id_ in ids if id_ in found]
-    return {"codes": [row | {"exact": fold(row["label"]) == fold(typed)} for row in rows]}
+        labels = labels_of(session, study_id)
+        if request.args.get("recoding"):
+            labels = _with_private_labels(session, labels)
+        matches = matching(labels, typed, phrase, used, _CODES_FOUND)
+        found = read_codes(session, (match.code_id for match in matches))
+    return {
+        "codes": [
+            code._asdict()
+            | {
+                "exact": fold(code.label) == fold(typed),
+                "difference": match.difference and match.difference.message,
+            }
+            for match in matches
+            if (code := found.get(match.code_id))
+        ]
+    }
+
+
+def _with_private_labels(session: Session, labels: Mapping[int, str]) -> Mapping[int, str]:
+    """A second coder also finds the labels that they made up, unless the codebook has them too."""
+    own = second_coding.private_labels(session, g.study.id, current_user.id)
+    keys = {fold(label): id_ for id_, label in own.items()}
+    listed = sa.select(code_table.c.key).filter_by(study_id=g.study.id)
+    for key in session.run(listed.where(code_table.c.key.in_(keys))).scalars():
+        del own[keys[key]]
+    return {**labels, **own}
 
 
 @blueprint.get("/concepts")
@@ -158,7 +178,18 @@ def _screen(wish: Wish) -> dict[str, Any]:
     return next_screen(g.study.id, current_user.id, wish)
 
 
-def _step(action_id: int | None) -> dict[str, Any] | None:
+def _screen_after_a_change(wish: Wish) -> dict[str, Any]:
+    """The change is saved, so a phrase that is hidden or gone by now must not be an error."""
+    try:
+        return _screen(wish)
+    except InputError:
+        return _screen(wish.model_copy(update={"phrase": None}))
+
+
+def _step(action_id: int | None) -> history.Summary | None:
     with db.read() as session:
-        step = session.run(history.steps(g.study.id).where(actions.c.id == action_id)).first()
-        return history.told(session, step, visible(session), current_user.id) if step else None
+        for step in history.read_steps(
+            session, history.steps(g.study.id).where(actions.c.id == action_id)
+        ):
+            return history.summarise(session, step, visible(session), current_user.id)
+    return None

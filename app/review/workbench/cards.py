@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple, cast
 
 import sqlalchemy as sa
 
 from app.db.transactions import Session
-from app.review.decisions.current import INCLUDED_RESPONSES, read_codes
-from app.review.models import phrases
+from app.review.decisions.current import INCLUDED_RESPONSES, read_codes, read_decisions
+from app.review.models import decisions, phrases
 from app.review.suggestions.suggesters import learner_of
 from app.review.workbench.context import described, responses_in_context
+from app.review.workbench.queue import PendingPhrase
 from app.studies.models import concepts
 from app.survey.models import responses
 from coding.clusters import similar
 from coding.normalise import fold, tidy
 from coding.screening import screen
 from coding.splitting import split
+from coding.suggester import Candidate, Suggestion
 
 _LISTS_SHOWN = 3
 _FOLLOWERS = (
@@ -25,7 +28,8 @@ _FOLLOWERS = (
     .where(responses.c.phrase_id == phrases.c.id)
 )
 _PHRASE = (
-    sa.select(phrases, concepts.c.study_id, concepts.c.name, concepts.c.label)
+    sa.select(*phrases.c["id", "text", "decision_id", "concept_id"])
+    .add_columns(*concepts.c["study_id", "name", "label"])
     .add_columns(
         _FOLLOWERS.scalar_subquery().label("responses"),
         _FOLLOWERS.where(responses.c.pinned).scalar_subquery().label("pinned"),
@@ -35,13 +39,29 @@ _PHRASE = (
 )
 
 
-def find_phrase(session: Session, study_id: int, phrase_id: int) -> Any:
-    """The phrase with its concept, or None unless an included participant of the study wrote it."""
-    phrase = session.run(_PHRASE, {"phrase_id": phrase_id}).first()
-    return phrase if phrase and phrase.study_id == study_id and phrase.responses else None
+class ShownPhrase(NamedTuple):
+    """`pinned` counts its responses that have a decision of their own."""
+
+    id: int
+    text: str
+    decision_id: int | None
+    concept_id: int
+    study_id: int
+    concept_name: str
+    concept_label: str
+    responses: int
+    pinned: int
 
 
-def first_coding(session: Session, phrase: Any, pending: Sequence[Any] = ()) -> dict[str, Any]:
+def find_phrase(session: Session, study_id: int, phrase_id: int) -> ShownPhrase | None:
+    """None unless an included participant of the study wrote it."""
+    row = session.run(_PHRASE, {"phrase_id": phrase_id}).first()
+    return ShownPhrase(*row) if row and row.study_id == study_id and row.responses else None
+
+
+def first_coding(
+    session: Session, phrase: ShownPhrase, pending: Sequence[PendingPhrase] = ()
+) -> dict[str, Any]:
     """`pending` are the concept's other undecided phrases, from which the cluster is drawn."""
     card, languages = _card(session, phrase, suggesting=True, blind=False)
     members = similar(phrase.text, [other.text for other in pending], languages)
@@ -51,7 +71,27 @@ def first_coding(session: Session, phrase: Any, pending: Sequence[Any] = ()) -> 
     return card
 
 
-def second_coding(session: Session, phrase: Any, suggesting: bool) -> dict[str, Any]:
+def decided_with(
+    session: Session, phrase: ShownPhrase, action_id: int, visible: sa.ColumnElement[bool]
+) -> list[dict[str, Any]]:
+    """The other phrases of an earlier step that still have the same code as this one."""
+    in_step = sa.select(decisions.c.phrase_id).filter_by(action_id=action_id, response_id=None)
+    count = _FOLLOWERS.scalar_subquery().label("responses")
+    members = sa.select(*phrases.c["id", "text"], count, phrases.c.decision_id.label("seen"))
+    members = members.where(phrases.c.id.in_(in_step), phrases.c.id != phrase.id, visible)
+    rows = session.run(
+        members.where(phrases.c.concept_id == phrase.concept_id).order_by(phrases.c.id)
+    ).all()
+    found = read_decisions(session, [phrase.decision_id, *(row.seen for row in rows)])
+    own = found[phrase.decision_id or 0].meaning
+    return [
+        row._asdict()
+        for row in rows
+        if row.responses and row.seen and found[row.seen].meaning == own
+    ]
+
+
+def second_coding(session: Session, phrase: ShownPhrase, suggesting: bool) -> dict[str, Any]:
     """Holds nothing of the first coding."""
     card, _ = _card(session, phrase, suggesting, blind=True)
     card["responses"] = [without_decision(response) for response in card["responses"]]
@@ -63,7 +103,7 @@ def without_decision(response: dict[str, Any]) -> dict[str, Any]:
 
 
 def options(
-    session: Session, phrase: Any, texts: Sequence[str], blind: bool
+    session: Session, phrase: ShownPhrase, texts: Sequence[str], blind: bool
 ) -> list[dict[str, Any]]:
     """Suggestions for a phrase's text or its parts."""
     with (
@@ -74,35 +114,36 @@ def options(
     return offered(session, found)
 
 
-def offered(session: Session, suggestions: Sequence[Any]) -> list[dict[str, Any]]:
-    codes = read_codes(session, (top.code for each in suggestions for top in each.candidates))
+def offered(session: Session, suggestions: Sequence[Suggestion]) -> list[dict[str, Any]]:
+    ids = [[cast(int, top.code) for top in each.candidates] for each in suggestions]
+    codes = read_codes(session, chain(*ids))
     return [
         {
             "p_new": suggestion.p_new,
             "suggestions": [
-                codes[candidate.code]._asdict()
+                codes[code_id]._asdict()
                 | {
                     "p": candidate.p,
-                    "rests_on": _example(candidate, codes[candidate.code].label),
+                    "rests_on": _example(candidate, codes[code_id].label),
                     "difference": candidate.difference and candidate.difference.message,
                 }
                 # A code made after this snapshot began is left for the next phrase.
-                for candidate in suggestion.candidates
-                if candidate.code in codes
+                for code_id, candidate in zip(own, suggestion.candidates, strict=True)
+                if code_id in codes
             ],
         }
-        for suggestion in suggestions
+        for own, suggestion in zip(ids, suggestions, strict=True)
     ]
 
 
-def _example(candidate: Any, label: str) -> str | None:
+def _example(candidate: Candidate, label: str) -> str | None:
     """The earlier phrase that a suggestion rests on, unless it would only repeat the label."""
     repeats = candidate.rests_on_label or fold(candidate.rests_on) == fold(label)
     return None if repeats else candidate.rests_on
 
 
 def _card(
-    session: Session, phrase: Any, suggesting: bool, blind: bool
+    session: Session, phrase: ShownPhrase, suggesting: bool, blind: bool
 ) -> tuple[dict[str, Any], Sequence[str]]:
     with learner_of(phrase.study_id) as learner:
         languages = learner.languages
@@ -110,7 +151,7 @@ def _card(
     text = tidy(shown[0]["text"])
     card: dict[str, Any] = {
         "kind": "phrase",
-        "concept": {"id": phrase.concept_id, "label": phrase.label},
+        "concept": {"id": phrase.concept_id, "label": phrase.concept_label},
         "phrase": {"id": phrase.id, "text": text, "responses": phrase.responses, "decision": None},
         "responses": shown,
         "cluster": [],
@@ -120,7 +161,7 @@ def _card(
         "parts": [],
     }
     if suggesting:
-        reason = screen(phrase.name, phrase.text, languages)
+        reason = screen(phrase.concept_name, phrase.text, languages)
         card |= options(session, phrase, [phrase.text], blind)[0] | {
             "invalid": reason and {"reason": reason, "message": reason.message},
             "parts": split(text, languages),

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -15,11 +15,11 @@ from app.survey.models import listings, responses
 from estimators.stopping import State
 
 CLAIM_TIME = timedelta(minutes=10)
-# Coding a waiting sample settles a stop now; coding a stopped one changes no assignment.
+# In order of urgency: a waiting sample cannot stop until it is coded, and a stopped one can wait.
 _STATES = (State.WAITING, State.COLLECTING, State.CAPPED, State.CLOSED, State.COMPLETE)
 _SAMPLES_AT_ONCE = 10
 _MOST_PENDING = 2000
-# Enough for a coder's last steps. After an import, thousands of samples may await the worker.
+# The backlog is recounted for this many changed samples. After an import there may be thousands.
 _MOST_RECOUNTED = 30
 
 _STUDY = sa.bindparam("study_id", type_=sa.Integer)
@@ -67,6 +67,13 @@ _RELEASE = claims.delete().where(
 )
 
 
+class PendingPhrase(NamedTuple):
+    id: int
+    text: str
+    concept_id: int
+    responses: int
+
+
 def backlog(session: Session, study_id: int) -> int:
     """The unreviewed responses: the worker's count, corrected for what it has yet to see."""
     study = {"study_id": study_id}
@@ -87,16 +94,18 @@ def concepts_behind(session: Session, study_id: int) -> list[dict[str, Any]]:
     return [row._asdict() for row in session.run(query, {"study_id": study_id})]
 
 
-def pending(session: Session, concept_id: int, without: Collection[int] = ()) -> list[Any]:
-    """A concept's undecided phrases. Each response counts as a singleton, so most come first."""
+def pending(
+    session: Session, concept_id: int, without: Collection[int] = ()
+) -> list[PendingPhrase]:
+    """A concept's undecided phrases, those with the most responses first."""
     rows = session.run(_PENDING, {"concept_id": concept_id})
-    return [row for row in rows if row.id not in without]
+    return [PendingPhrase(*row) for row in rows if row.id not in without]
 
 
 def concept_order(
     session: Session, study_id: int, current: int | None, occupied: Collection[int]
 ) -> Iterator[int]:
-    """Concepts by what coding them does for a stop: waiting ones, then those nearest their end.
+    """Concepts in the order of the queue: those waiting for coders, then those nearly complete.
 
     A coder keeps to the `current` concept unless another is waiting. Among those in one state,
     concepts `occupied` by other coders come last.

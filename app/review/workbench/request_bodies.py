@@ -84,6 +84,9 @@ class Wish(Message):
     """What the coder wants to see next."""
 
     phrase: Id | None = None
+    # With `phrase`: one of its responses alone, or the step whose cluster is to be revised.
+    response: Id | None = None
+    step: Id | None = None
     concept: Id | None = None
     # Keep to `concept` even while others hold the study up.
     stay: bool = False

@@ -9,8 +9,12 @@ from app.review.reliability import second_coding
 from app.review.settings import settings_of
 from app.review.suggestions.suggesters import learner_of, still_loading, suggest
 from app.review.workbench import cards, queue
+from app.review.workbench.cards import ShownPhrase
+from app.review.workbench.context import responses_in_context
+from app.review.workbench.queue import PendingPhrase
 from app.review.workbench.request_bodies import Wish
 from app.studies.models import Concept
+from app.survey.models import responses
 from coding.acceptance import CONFIDENT, SCREEN, acceptable, screenful
 from coding.screening import screen
 from coding.splitting import split
@@ -20,6 +24,7 @@ from satura.errors import InputError
 _CANDIDATES = 150
 _ATTEMPTS = 20
 
+# What the page shows, and the ids of the phrases to claim for it.
 Screen = tuple[dict[str, Any], list[int]]
 
 
@@ -28,7 +33,7 @@ def next_screen(study_id: int, account_id: int, wish: Wish) -> dict[str, Any]:
         return {"kind": "loading", "share": share}
     if wish.recoding:
         return _second_coding(study_id, account_id, wish)
-    # Suggesting is too slow for a write transaction, so a claim can come too late.
+    # Suggesting is too slow for a write transaction, so a colleague may claim a phrase meanwhile.
     for _ in range(_ATTEMPTS):
         with db.read() as session:
             shown, phrase_ids = _choose(session, study_id, account_id, wish)
@@ -53,7 +58,7 @@ def _second_coding(study_id: int, account_id: int, wish: Wish) -> dict[str, Any]
         phrase_id = second_coding.next_for(session, study_id, account_id, wish.skip)
         if phrase_id is None:
             return {"kind": "empty"}
-        phrase = cards.find_phrase(session, study_id, phrase_id)
+        phrase = _find(session, study_id, phrase_id)
         card = cards.second_coding(
             session, phrase, settings_of(session, study_id).recoding_suggestions
         )
@@ -63,18 +68,18 @@ def _second_coding(study_id: int, account_id: int, wish: Wish) -> dict[str, Any]
 def _choose(session: Session, study_id: int, account_id: int, wish: Wish) -> Screen:
     taken = queue.claimed_by_others(session, study_id, account_id)
     if wish.phrase:
-        return _asked_for(session, study_id, account_id, wish.phrase, taken)
+        return _asked_for(session, study_id, account_id, wish, taken)
     backlogs = _backlogs(session, study_id, wish, taken)
     if (first := next(backlogs, None)) is None:
         return {"kind": "empty", "with_others": bool(taken)}, []
     if wish.screenful and (found := _screenful(session, study_id, wish, chain([first], backlogs))):
         return found
-    return _phrase(session, cards.find_phrase(session, study_id, first[0].id), first)
+    return _phrase(session, _find(session, study_id, first[0].id), first)
 
 
 def _backlogs(
     session: Session, study_id: int, wish: Wish, taken: dict[int, int]
-) -> Iterator[list[Any]]:
+) -> Iterator[list[PendingPhrase]]:
     """The phrases that this coder may be given, a concept at a time."""
     concept = session.get(Concept, wish.concept) if wish.concept else None
     current = concept.id if concept and concept.study_id == study_id else None
@@ -87,25 +92,39 @@ def _backlogs(
 
 
 def _asked_for(
-    session: Session, study_id: int, account_id: int, phrase_id: int, taken: dict[int, int]
+    session: Session, study_id: int, account_id: int, wish: Wish, taken: dict[int, int]
 ) -> Screen:
-    phrase = cards.find_phrase(session, study_id, phrase_id)
-    if phrase is None:
-        raise InputError("This phrase is no longer in the study.")
-    if second_coding.is_hidden(session, study_id, account_id, phrase_id):
+    phrase = _find(session, study_id, wish.phrase or 0)
+    if phrase.decision_id and second_coding.is_hidden(session, study_id, account_id, phrase.id):
         raise InputError("You are recoding this phrase, so its first coding is hidden from you.")
-    if phrase.decision_id or phrase_id in taken:
-        return cards.first_coding(session, phrase), []
-    return _phrase(session, phrase, queue.pending(session, phrase.concept_id, taken))
+    if phrase.decision_id or phrase.id in taken:
+        card, claimed = cards.first_coding(session, phrase), list[int]()
+    else:
+        card, claimed = _phrase(session, phrase, queue.pending(session, phrase.concept_id, taken))
+    if wish.response:
+        own = (responses.c.phrase_id == phrase.id) & (responses.c.id == wish.response)
+        if not (found := responses_in_context(session, own)):
+            raise InputError("This response is no longer in the study.")
+        card["response"] = found[0]
+    elif wish.step and phrase.decision_id:
+        visible = second_coding.visible_to(session, study_id, account_id)
+        card["cluster"] = cards.decided_with(session, phrase, wish.step, visible)
+    return card, claimed
 
 
-def _phrase(session: Session, phrase: Any, pending: list[Any]) -> Screen:
+def _find(session: Session, study_id: int, phrase_id: int) -> ShownPhrase:
+    if phrase := cards.find_phrase(session, study_id, phrase_id):
+        return phrase
+    raise InputError("This phrase is no longer in the study.")
+
+
+def _phrase(session: Session, phrase: ShownPhrase, pending: list[PendingPhrase]) -> Screen:
     card = cards.first_coding(session, phrase, [each for each in pending if each.id != phrase.id])
     return card | {"left": len(pending)}, [phrase.id, *(each["id"] for each in card["cluster"])]
 
 
 def _screenful(
-    session: Session, study_id: int, wish: Wish, backlogs: Iterator[list[Any]]
+    session: Session, study_id: int, wish: Wish, backlogs: Iterator[list[PendingPhrase]]
 ) -> Screen | None:
     """Confident suggestions from the front of the queue. None if there are too few."""
     with learner_of(study_id) as learner:

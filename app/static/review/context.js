@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { button, counted, el, fill, moveFocus } from "./dom.js";
 
 export function inWords(decision) {
-  if (!decision.invalid) return decision.codes.map((code) => code.label).join(" + ");
+  if (!decision.invalid) return [...new Set(decision.codes.map((code) => code.label))].join(" + ");
   return decision.invalid === "invalid" ? "invalid" : `invalid (${decision.invalid})`;
 }
 

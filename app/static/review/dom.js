@@ -20,7 +20,7 @@ export const kbd = (key) => el("kbd", {}, key);
 export const quoted = (text) => el("bdi", {}, `“${text}”`);
 export const percent = (p) => (p < 0.005 ? "<1%" : `${Math.min(Math.round(p * 100), 99)}%`);
 export const counted = (amount, noun) => `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
-export const isTyping = (event) => event.target.matches("textarea, input:not([type=checkbox])");
+export const isTyping = (element) => element.matches("textarea, input:not([type=checkbox])");
 
 export function button(label, key, onclick, style = "outline-secondary") {
   return el(`button.btn.btn-sm.btn-${style}`, { type: "button", onclick }, label, key && " ", key && kbd(key));

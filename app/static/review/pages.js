@@ -1,4 +1,4 @@
-// The codebook and history pages: Ctrl+Z undoes the step just taken, and label boxes complete.
+// The codebook and history pages: Ctrl+Z undoes the step that the banner offers, and label boxes complete.
 
 import { call } from "./api.js";
 import { el, fill, isTyping, keyOf } from "./dom.js";
@@ -6,7 +6,7 @@ import { el, fill, isTyping, keyOf } from "./dom.js";
 const RELOAD_MS = 700;
 
 document.addEventListener("keydown", (event) => {
-  if (keyOf(event) === "Control+z" && !isTyping(event) && !event.repeat) document.querySelector("[data-undo]")?.click();
+  if (keyOf(event) === "Control+z" && !isTyping(event.target) && !event.repeat && !event.shiftKey) document.querySelector("[data-undo]")?.click();
 });
 
 if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), RELOAD_MS);

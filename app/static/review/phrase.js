@@ -5,13 +5,16 @@ import { Context, inWords } from "./context.js";
 import { button, counted, el, fill, isTyping, kbd, moveFocus, quoted } from "./dom.js";
 import { Picker } from "./picker.js";
 
+const WITHOUT_A_CODER = { automatic: "accepted automatically", "bag-of-words": "bag of words, no coder", imported: "imported" };
+
 export class PhraseScreen {
   constructor(bench, card) {
     // Which codes a concept already has would tell a second coder of the first coding.
     Object.assign(this, { bench, card, concept: bench.recoding ? null : card.concept.id });
     this.context = new Context(bench.context, card, bench.recoding ? null : (response) => this.start(response));
-    this.members = card.cluster.map((member) => el("input.form-check-input", { type: "checkbox", checked: true, value: member.id }));
-    this.start();
+    this.members = card.cluster.map(() => el("input.form-check-input", { type: "checkbox", checked: true }));
+    if (card.response) this.context.show([card.response]);
+    this.start(card.response);
   }
 
   // With a response, the decision is for it alone.
@@ -19,15 +22,15 @@ export class PhraseScreen {
     Object.assign(this, { response, splitting: false });
     const { card, bench } = this;
     const text = card.phrase.text;
-    this.picker = new Picker({ ...card, text, concept: this.concept }, ({ code, invalid }) => this.decide(invalid ? { invalid } : { codes: [code] }), bench.fail);
+    this.picker = new Picker({ ...card, text, concept: this.concept }, ({ code, invalid }) => this.decide(invalid ? { invalid } : { codes: [code] }), bench);
     const revising = response || card.phrase.decision;
     const own = response ? response.pinned : card.phrase.decision;
     this.commands = [
       ["x", "Invalid", () => this.picker.askWhyInvalid()],
       ["s", "Split", () => this.editParts()],
       own && ["q", response ? "Use the phrase’s code" : "Back to the queue", () => this.decide({ reopen: true })],
-      !revising && !bench.recoding && ["b", "Screenful", () => bench.showScreenful()],
-      revising ? ["Escape", "Cancel", () => (response ? this.start() : bench.advance())] : ["k", "Skip", () => bench.skip(card.phrase.id)],
+      !revising && !bench.recoding && ["b", "Screenful", () => bench.advance({ screenful: true })],
+      revising ? ["Escape", "Cancel", () => (response && !card.response ? this.start() : bench.advance())] : ["k", "Skip", () => bench.skip(card.phrase.id)],
     ].filter(Boolean);
     this.render(
       card.parts.length > 0 && el("p.hint", {}, `Looks like ${card.parts.length} properties. `, kbd("S"), " splits it."),
@@ -48,6 +51,7 @@ export class PhraseScreen {
       el("p.phrase", {}, el("bdi", { id: "phrase" }, card.phrase.text), " ",
         el("span.badge.state", {}, response ? "this response only" : counted(card.phrase.responses, "response"))),
       decision && el("p.hint", {}, "Now: ", el("bdi", {}, inWords(decision)),
+        decision.method in WITHOUT_A_CODER && " ", decision.method in WITHOUT_A_CODER && el("span.difference", {}, WITHOUT_A_CODER[decision.method]),
         !response && card.phrase.pinned > 0 && `. Not counting ${counted(card.phrase.pinned, "response")} coded singly.`),
       body.flat(),
       el("div.commands", {},
@@ -66,13 +70,13 @@ export class PhraseScreen {
   decide(ruling) {
     const { card, response } = this;
     const seen = (response ? response.decision : card.phrase.decision)?.id;
-    const members = response || this.splitting ? [] : this.members.filter((box) => box.checked);
+    const members = response || this.splitting ? [] : card.cluster.filter((_, at) => this.members[at].checked);
     const decisions = [
       { ...ruling, phrase: card.phrase.id, response: response?.id, seen },
-      ...members.map((box) => ({ ...ruling, phrase: Number(box.value) })),
+      ...members.map((member) => ({ ...ruling, phrase: member.id, seen: member.seen })),
     ];
     // The phrase's other responses may still need a code, or a second look.
-    this.bench.decide(decisions, response && card.phrase.decision ? { phrase: card.phrase.id } : {});
+    this.bench.decide(decisions, response && !card.response && card.phrase.decision ? { phrase: card.phrase.id } : {});
   }
 
   editParts() {
@@ -101,7 +105,7 @@ export class PhraseScreen {
       if (all.length < texts.length) this.codePart(texts, options, all);
       else this.decide({ codes: all.map(({ code, text }) => ({ code, text })) });
     };
-    this.picker = new Picker({ ...options[at], text: texts[at], concept: this.concept }, choose, this.bench.fail);
+    this.picker = new Picker({ ...options[at], text: texts[at], concept: this.concept }, choose, this.bench);
     this.render(
       chosen.map((part) => el("p.hint", {}, quoted(part.text), " → ", el("bdi", {}, part.label))),
       el("p.part", {}, `Part ${at + 1} of ${texts.length}: `, el("strong", { dir: "auto" }, texts[at])),
@@ -110,13 +114,13 @@ export class PhraseScreen {
     this.picker.focus();
   }
 
-  press(key, event) {
-    const typing = isTyping(event);
-    if (this.bench.context.contains(event.target)) {
+  press(key, target) {
+    const typing = isTyping(target);
+    if (this.bench.context.contains(target)) {
       if (key === "Escape") return this.picker?.focus() ?? true;
       if (this.context.press(key)) return true;
     }
-    if (this.members.includes(event.target) && this.pressInCluster(key)) return true;
+    if (this.members.includes(target) && this.pressInCluster(key)) return true;
     if (this.picker?.press(key, typing)) return true;
     if (!this.picker && key === "Enter") return this.codeParts() ?? true;
     if (typing && key !== "Escape") return false;
@@ -137,12 +141,5 @@ export class PhraseScreen {
       for (const box of this.members) box.checked = checked;
     };
     return { m: () => this.members[0]?.focus(), a: toggleAll, r: () => this.context.open().catch(this.bench.fail) };
-  }
-
-  async showResponse(id) {
-    const response = (await this.context.all()).find((each) => each.id === id);
-    if (!response) return;
-    this.context.show([response]);
-    this.start(response);
   }
 }

@@ -14,8 +14,8 @@ const REMOTE = 0.05;
 export class Picker {
   // `choose` is called with { code } (an id or a new label) or { invalid }.
   // The search prefers the codes of `concept`, if given.
-  constructor({ text, concept, suggestions, p_new, invalid }, choose, fail) {
-    Object.assign(this, { text, concept, suggestions, p_new, invalid, choose, fail });
+  constructor({ text, concept, suggestions, p_new, invalid }, choose, bench) {
+    Object.assign(this, { text, concept, suggestions, p_new, invalid, choose, bench });
     this.list = el("ul.options", { id: "options", role: "listbox", tabindex: 0, "aria-label": `Code for “${text}”` });
     this.box = el("input.form-control", {
       role: "combobox",
@@ -38,7 +38,7 @@ export class Picker {
 
   suggest() {
     this.box.value = "";
-    Object.assign(this, { creating: false, searching: null, failed: false });
+    Object.assign(this, { creating: false, searching: null, answered: true, failed: false });
     const { invalid, p_new, suggestions } = this;
     // A phrase with a number differs from nearly every code, and five warnings would hide the one that matters.
     const codes = suggestions.map((code, at) => ({ ...this.codeOption(code), key: `${at + 1}`, remote: at > 0 && code.p < REMOTE }));
@@ -88,16 +88,22 @@ export class Picker {
     const typed = this.box.value.trim();
     const fresh = typed ? [{ label: ["Create ", quoted(typed)], act: () => this.choose({ code: typed, label: typed }) }] : [];
     if (this.creating) this.show(fresh, 0);
-    const searching = get("codes", { q: typed, concept: this.concept ?? "" }).then(({ codes }) => {
-      if (this.searching !== searching) return;
+    const query = { q: typed, text: this.text, concept: this.concept ?? "", recoding: this.bench.recoding || "" };
+    // Resolves to whether its results are on screen.
+    const searching = get("codes", query).then(({ codes }) => {
+      if (this.searching !== searching) return false;
       const found = codes.map((code) => this.codeOption(code));
+      // Enter must not take the opposite of what was typed.
       if (codes[0]?.exact) this.show(found, 0);
-      else this.show(this.creating ? [...fresh, ...found] : [...found, ...fresh], 0);
+      else this.show(this.creating || codes[0]?.difference ? [...fresh, ...found] : [...found, ...fresh], 0);
+      this.answered = true;
+      return true;
     }, (error) => {
       if (this.searching === searching) this.failed = true;
-      this.fail(error);
+      this.bench.fail(error);
+      return false;
     });
-    Object.assign(this, { searching, failed: false });
+    Object.assign(this, { searching, answered: false, failed: false });
   }
 
   show(options, selected) {
@@ -118,32 +124,34 @@ export class Picker {
 
   select(at) {
     this.selected = Math.max(0, Math.min(at, this.options.length - 1));
-    [...this.list.children].forEach((item, index) => item.setAttribute("aria-selected", index === this.selected));
+    for (const [index, item] of [...this.list.children].entries()) item.setAttribute("aria-selected", index === this.selected);
     for (const owner of [this.list, this.box]) owner.setAttribute("aria-activedescendant", this.list.children[this.selected]?.id ?? "");
   }
 
   // Keys that follow typing apply to the results for all that was typed, so they wait for them.
-  async afterSearch(act) {
-    const typed = this.box.value;
+  results() {
     if (this.failed) this.search();
-    await this.searching;
-    if (!this.failed && this.box.value === typed && this.element.isConnected) act();
+    return this.searching;
   }
 
   accept() {
     const act = () => this.options[this.selected]?.act();
-    if (this.creating && this.selected === 0 && !this.moving) act();
-    else this.afterSearch(act);
+    if (this.answered || (this.creating && !this.moving)) act();
+    else this.bench.after(this.results(), act);
   }
 
-  move(step) {
+  async move(step) {
     this.moving = true;
-    this.afterSearch(() => this.select(this.selected + step)).then(() => (this.moving = false));
+    if (this.answered || (await this.results())) this.select(this.selected + step);
+    this.moving = false;
   }
 
   // Returns whether the key meant something here.
   press(key, typing) {
-    const leave = () => (this.suggest(), this.list.focus());
+    const leave = () => {
+      this.suggest();
+      this.list.focus();
+    };
     const always = {
       Enter: () => this.accept(),
       ArrowDown: () => this.move(1),

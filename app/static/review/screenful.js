@@ -20,6 +20,12 @@ export class ScreenfulScreen {
         button("One at a time", "Esc", () => bench.advance({ screenful: false }))),
     );
     this.boxes[0].focus({ preventScroll: true });
+    this.expand(this.boxes[0]);
+  }
+
+  // Shows one row's other codes. Not on focus: the page would shift under a mouse button that is still down.
+  expand(target) {
+    for (const { element } of this.rows) element.classList.toggle("current", element.contains(target));
   }
 
   row(offer) {
@@ -27,12 +33,18 @@ export class ScreenfulScreen {
     // A suggestion that differs in a negation or a number is never taken in bulk.
     const codes = offer.suggestions.filter((code) => !code.difference);
     const choice = el("div");
-    const row = { ...offer, box, codes, element: el("div.bulk-row", {}, el("label.tick", {}, box, el("bdi", {}, offer.phrase.text)), choice) };
+    const expand = () => this.expand(box);
+    const pick = (at) => {
+      row.choose(at);
+      box.focus();
+    };
+    const row = { ...offer, box, codes, element: el("div.bulk-row", { onclick: expand, onkeyup: expand }, el("label.tick", {}, box, el("bdi", {}, offer.phrase.text)), choice) };
     row.choose = (at) => {
       if (!codes[at]) return;
-      const code = (row.code = codes[at]);
+      const code = codes[at];
+      row.code = code;
       box.checked = true;
-      const other = (each, index) => index !== at && el("button.btn.btn-link.btn-sm", { type: "button", tabindex: -1, onclick: () => (row.choose(index), box.focus()) }, kbd(`${index + 1}`), " ", each.label);
+      const other = (each, index) => index !== at && el("button.btn.btn-link.btn-sm", { type: "button", tabindex: -1, onclick: () => pick(index) }, kbd(`${index + 1}`), " ", each.label);
       fill(choice, el("bdi.option-label", {}, code.label), el("span.option-note", {}, ` ${percent(code.p)}`, code.rests_on && [", like ", quoted(code.rests_on)]),
         offer.doubtful && [" ", el("span.difference", {}, "doubtful")], el("div.others", {}, codes.map(other)));
     };
@@ -49,15 +61,15 @@ export class ScreenfulScreen {
     else this.bench.advance();
   }
 
-  press(key, event) {
-    const row = this.rows.find((each) => each.box === event.target);
+  press(key, target) {
+    const row = this.rows.find((each) => each.box === target);
     const leave = () => this.bench.advance({ screenful: false });
     const act = {
       Enter: () => this.accept(),
       Escape: leave,
       b: leave,
-      ArrowDown: () => moveFocus(this.boxes, 1),
-      ArrowUp: () => moveFocus(this.boxes, -1),
+      ArrowDown: () => this.expand(moveFocus(this.boxes, 1) ?? target),
+      ArrowUp: () => this.expand(moveFocus(this.boxes, -1) ?? target),
     }[key] ?? (/^[1-3]$/.test(key) && row && (() => row.choose(key - 1)));
     if (act) act();
     return Boolean(act);

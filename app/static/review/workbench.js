@@ -1,7 +1,8 @@
 // Runs the coder's screen: asks for what comes next, sends decisions, and undoes them.
 
 import { post } from "./api.js";
-import { button, counted, el, fill, isTyping, keyOf } from "./dom.js";
+import { button, counted, el, fill } from "./dom.js";
+import { DOUBLE_PRESS_MS, Keyboard } from "./keyboard.js";
 import { PhraseScreen } from "./phrase.js";
 import { ScreenfulScreen } from "./screenful.js";
 
@@ -16,11 +17,13 @@ class Workbench {
     this.recoding = "recoding" in root.dataset;
     this.recent = JSON.parse(root.dataset.recent);
     this.fail = this.fail.bind(this);
-    root.addEventListener("keydown", (event) => this.press(event));
-    byId("undo").addEventListener("click", () => this.undo());
+    this.keyboard = new Keyboard(this);
+    root.addEventListener("keydown", (event) => this.keyboard.press(event));
+    root.addEventListener("click", (event) => this.guardClick(event), { capture: true });
+    byId("undo").addEventListener("click", () => this.whenFree(() => this.undo()));
     byId("guide").addEventListener("toggle", ({ target }) => target.open || this.current?.picker?.focus());
     // A click on the page's background must not leave the keyboard without effect.
-    document.addEventListener("keydown", (event) => event.target === document.body && this.press(event));
+    document.addEventListener("keydown", (event) => event.target === document.body && this.keyboard.press(event));
     addEventListener("pagehide", () => post("release", {}, { keepalive: true }).catch(() => {}));
     this.showRecent();
   }
@@ -28,8 +31,8 @@ class Workbench {
   async open(query) {
     const [phrase, response, concept] = ["phrase", "response", "concept"].map((name) => Number(query.get(name)) || undefined);
     history.replaceState(null, "", location.pathname);
-    Object.assign(this, { concept, chosenConcept: concept, wantedResponse: response });
-    await this.advance({ phrase });
+    Object.assign(this, { concept, chosenConcept: concept });
+    await this.advance({ phrase, response });
     if (phrase && !this.kind) this.showWaiting({ kind: "empty", failed: true });
   }
 
@@ -40,17 +43,57 @@ class Workbench {
     return { concept, stay, recoding, screenful: this.kind === "screenful", skip: latest(this.skipped), left_out: latest(this.leftOut), ...changes };
   }
 
-  // One request at a time: a key pressed meanwhile would decide a phrase that nobody has seen.
-  run(work) {
-    if (this.busy) return this.busy;
-    this.screen.setAttribute("aria-busy", "true");
+  // One request at a time. Keys wait for it, and for long enough to outlast a double press.
+  async run(work) {
+    if (this.busy) return;
+    this.setBusy(true);
     clearTimeout(this.polling);
-    this.busy = work().then(() => (byId("problem").hidden = true), this.fail).finally(() => {
-      this.busy = null;
-      this.screen.setAttribute("aria-busy", "false");
-      if (this.kind in POLL_MS) this.polling = setTimeout(() => this.advance(this.asked), POLL_MS[this.kind]);
-    });
-    return this.busy;
+    const pause = new Promise((resolve) => setTimeout(resolve, DOUBLE_PRESS_MS));
+    try {
+      await work();
+      byId("problem").hidden = true;
+    } catch (error) {
+      this.fail(error);
+      this.keyboard.discard();
+    }
+    await pause;
+    if (this.kind in POLL_MS) this.polling = setTimeout(() => this.advance(this.asked), POLL_MS[this.kind]);
+    this.resume();
+  }
+
+  // Acts once a search has answered. Later keys wait too, or they would add to the searched text.
+  async after(search, act) {
+    this.setBusy(true);
+    const answered = await search;
+    this.setBusy(false);
+    if (answered) act();
+    else this.keyboard.discard();
+    if (!this.busy) this.resume();
+  }
+
+  resume() {
+    this.setBusy(false);
+    this.keyboard.replay();
+    this.screen.dispatchEvent(new Event("free"));
+  }
+
+  // For buttons beside the screen, which mean the same whatever it shows next.
+  whenFree(act) {
+    if (this.busy) this.screen.addEventListener("free", () => this.whenFree(act), { once: true });
+    else act();
+  }
+
+  setBusy(busy) {
+    this.busy = busy;
+    this.screen.setAttribute("aria-busy", busy);
+  }
+
+  // The second click of a double click would land on whatever the first one brought up.
+  guardClick(event) {
+    const early = this.busy && [this.screen, this.context].some((panel) => panel.contains(event.target));
+    if (event.detail < 2 && !early) return;
+    event.preventDefault();
+    event.stopPropagation();
   }
 
   fail(error) {
@@ -66,7 +109,8 @@ class Workbench {
       this.asked = undefined;
       const next = await post("next", this.wish(changes));
       if (next.kind === "loading") this.asked = changes;
-      await this.show(next);
+      else if (changes?.screenful) this.say(next.kind === "screenful" ? "" : "Too few suggestions are confident enough for a screenful.");
+      this.show(next);
     });
   }
 
@@ -75,41 +119,32 @@ class Workbench {
     this.advance();
   }
 
-  async showScreenful() {
-    await this.advance({ screenful: true });
-    this.say(this.kind === "screenful" ? "" : "Too few suggestions are confident enough for a screenful.");
-  }
-
   decide(decisions, changes) {
     this.run(async () => {
       const sent = { decisions, bulk: decisions.length > 1, recoding: this.recoding, next: this.wish(changes) };
       const { step, conflicts, next } = await post("decisions", sent);
       if (step) this.recent.unshift(step);
       this.say(conflicts.length ? `Already decided in the meantime, and left as it is: ${counted(conflicts.length, "phrase")}.` : "");
-      await this.show(next);
+      this.show(next);
     });
   }
 
-  async undo() {
-    while (this.busy) await this.busy;
+  undo() {
     this.run(async () => {
       const { undone, kept, step, next } = await post("undo", { next: this.wish() });
       this.recent = this.recent.filter((each) => each.id !== undone);
       this.say(`${step.summary}.${kept ? ` Changed since, and left: ${counted(kept, "decision")}.` : ""}`);
-      await this.show(next);
+      this.show(next);
     });
   }
 
-  async show(next) {
+  show(next) {
     this.showRecent();
     if (next.kind in POLL_MS) return this.showWaiting(next);
     this.kind = next.kind;
     this.concept = next.concept?.id ?? next.rows[0].phrase.concept_id;
     this.current = next.kind === "phrase" ? new PhraseScreen(this, next) : new ScreenfulScreen(this, next);
     if (this.screen.getBoundingClientRect().top < 0) this.screen.scrollIntoView({ behavior: "instant" });
-    const response = this.wantedResponse;
-    this.wantedResponse = undefined;
-    if (response) await this.current.showResponse?.(response);
   }
 
   showWaiting(next) {
@@ -127,7 +162,10 @@ class Workbench {
   whyEmpty({ failed, with_others }) {
     if (failed) return button("Go to the queue", null, () => this.advance());
     if (this.skipped.size) {
-      const again = () => (this.skipped.clear(), this.advance());
+      const again = () => {
+        this.skipped.clear();
+        this.advance();
+      };
       return [el("p", {}, `You skipped ${counted(this.skipped.size, "phrase")}. Nothing else is left.`), button("Show them again", null, again)];
     }
     const { reliability } = this.root.dataset;
@@ -136,21 +174,11 @@ class Workbench {
   }
 
   showRecent() {
-    const revise = (step) => el("button.btn.btn-link.btn-sm", { type: "button", onclick: () => this.advance({ phrase: step.phrase, screenful: false }) }, step.summary);
+    const revise = ({ id, phrase, response, mixed, summary }) => (mixed
+      ? el("a.btn.btn-link.btn-sm", { href: `${this.root.dataset.decisions}?step=${id}` }, summary)
+      : el("button.btn.btn-link.btn-sm", { type: "button", onclick: () => this.whenFree(() => this.advance({ phrase, response, step: id, screenful: false })) }, summary));
     const items = this.recent.slice(0, RECENT).map((step) => el("li", {}, step.phrase ? revise(step) : step.summary));
     fill(byId("recent"), items.length ? items : el("li.text-body-secondary", {}, "Your decisions appear here, and can be reopened."));
-  }
-
-  press(event) {
-    const key = keyOf(event);
-    const ownKey = ["Enter", " "].includes(key) && event.target.matches("button, a, summary");
-    if (!key || ownKey || key === "Tab") return;
-    const typing = isTyping(event);
-    // A held key would run through phrases unseen.
-    if (event.repeat && (key === "Enter" || (!typing && !key.startsWith("Arrow")))) return event.preventDefault();
-    if (typing ? key === "Control+z" && !event.target.value : key === "u" || key === "Control+z") this.undo();
-    else if (key.startsWith("Control+") || (!this.busy && !this.current?.press(key, event))) return;
-    event.preventDefault();
   }
 }
 

@@ -222,7 +222,8 @@ def test_the_history_outlives_an_import_whose_code_was_once_merged_into(study, o
     client.post(f"/studies/{study.id}/data/imports/{rows(Import)[0].id}/remove")
     settle()
     with db.read() as session:
-        last = history.told(session, session.run(history.steps(study.id)).first(), sa.true(), 0)
+        [step, *_] = history.read_steps(session, history.steps(study.id))
+        last = history.summarise(session, step, sa.true(), 0)
     assert (rows(Import), last["summary"]) == ([], "Undid: Merged “noise” into “sound”")
 
 

@@ -1,5 +1,7 @@
 """A coder who works through the JSON endpoints."""
 
+import re
+
 import sqlalchemy as sa
 
 from app.db.transactions import db
@@ -61,6 +63,11 @@ class Coder:
         [code] = rows(Code, study_id=self.study.id, key=label)
         return code
 
+    def use_of(self, code_label, text):
+        """What ticking this text on the code's page sends."""
+        page = self.page(f"/codebook/{self.code(code_label).id}")
+        return re.search(rf'name="part" value="(\d+)"[^>]*> <span[^>]*>{text}<', page)[1]
+
     def change(self, code_label, do, **form):
         return self.submit(f"/codebook/{self.code(code_label).id}", do=do, **form)
 
@@ -87,3 +94,8 @@ def coding(study):
         for id_, text, decision_id, label in session.run(query):
             found.setdefault((id_, text), []).append(label or ("-" if decision_id else "?"))
     return [f"{text}: {' + '.join(given)}" for (_, text), given in found.items()]
+
+
+def responses_in_codebook(coder):
+    found = re.findall(r'auto">([^<]+)</a>.*?"num">(\d+)', coder.page("/codebook"), re.DOTALL)
+    return {label: int(count) for label, count in found}

@@ -2,7 +2,8 @@ import pytest
 
 from app.review.models import Decision
 from tests.app.factories import add_list, rows, sample_of, settle
-from tests.app.review.coder import coding, labels
+from tests.app.html_forms import open_form
+from tests.app.review.coder import coding, labels, responses_in_codebook
 
 
 @pytest.fixture
@@ -23,9 +24,9 @@ def test_a_merge_counts_a_list_once_and_keeps_who_decided(study, ana, ben, coded
 
 
 def test_each_change_undoes_in_one_step_after_a_restart(study, ana, coded, restart):
-    hairy = ana.phrase("hairy")["decision"]["id"]
+    hairy = ana.use_of("hair", "hairy")
     changes = [
-        ("split", {"decision": hairy, "to": "shaggy"}),
+        ("split", {"part": hairy, "to": "shaggy"}),
         ("merge", {"into": "fur"}),
         ("edit", {"label": "coat", "definition": "Any covering."}),
     ]
@@ -46,7 +47,7 @@ def test_each_change_undoes_in_one_step_after_a_restart(study, ana, coded, resta
         ("merge", {"into": "typed"}, "no code “typed”"),
         ("merge", {"into": "hair"}, "into itself"),
         ("split", {"to": "typed"}, "Tick the phrases"),
-        ("split", {"to": "typed", "decision": 10**6}, "just been recoded"),
+        ("split", {"to": "typed", "part": 10**6}, "just been recoded"),
     ],
 )
 def test_a_refused_change_says_why_and_keeps_what_was_typed(study, ana, coded, do, form, message):
@@ -78,3 +79,63 @@ def test_earlier_decisions_are_found_by_phrase_concept_or_code(study, ana, coded
     ana.change("barks", "edit", label="noisy")
     for words, hits in (("HAIR", 2), ("noisy", 1), ("dog fur", 1), ("cat", 0), ("%", 0)):
         assert ana.page(f"/coding/decisions?q={words}").count("coding?phrase=") == hits
+
+
+def test_merged_parts_of_one_response_count_once_and_split_apart_again(study, ana):
+    add_list(study, "dog", ["soft and fluffy"])
+    ana.decide("soft and fluffy", *({"code": part, "text": part} for part in ("soft", "fluffy")))
+    ana.change("fluffy", "merge", into="soft")
+    assert responses_in_codebook(ana) == {"soft": 1}
+    assert "soft + soft" not in ana.page("/coding/decisions")
+    ana.change("soft", "split", part=ana.use_of("soft", "fluffy"), to="fluffy")
+    assert coding(study) == ["soft and fluffy: soft + fluffy"]
+    assert responses_in_codebook(ana) == {"fluffy": 1, "soft": 1}
+
+
+def test_a_response_whose_two_codes_are_merged_has_one(study, ana):
+    add_list(study, "dog", ["long tail"])
+    ana.decide("long tail", "long", "tail")
+    ana.change("long", "merge", into="tail")
+    assert coding(study) == ["long tail: tail"]
+    ana.post("undo")
+    assert coding(study) == ["long tail: long + tail"]
+
+
+def test_the_history_calls_a_split_a_split(ana, coded):
+    ana.change("hair", "split", part=ana.use_of("hair", "hairy"), to="shaggy")
+    ana.post("undo")
+    page = ana.page("/coding/history")
+    assert page.count("Split “hair”, moving 1 phrase to “shaggy”") == 2 and "Undid: Split" in page
+
+
+def test_a_merge_has_the_concepts_of_both_codes_recomputed(study, ana, coded):
+    add_list(study, "cat", ["coat"])
+    ana.decide("coat", "fur", concept="cat")
+    versions = [sample_of(study, "cat").data_version]
+    for change in (lambda: ana.change("hair", "merge", into="fur"), lambda: ana.post("undo")):
+        change()
+        versions.append(sample_of(study, "cat").data_version)
+    assert versions[0] < versions[1] < versions[2]
+
+
+def test_a_rename_on_an_earlier_page_keeps_a_colleagues_definition(ana, ben, coded):
+    url = f"{ana.root}/codebook/{ana.code('hair').id}"
+    renaming, rival, late = (open_form(ana.client, url) for _ in range(3))
+    open_form(ben.client, url).send(definition="Any strands.")
+    renaming.send(label="mane")
+    assert ana.code("mane").definition == "Any strands."
+    assert "Nothing was saved" in rival.send(definition="Only on the head.").text
+    ben.change("mane", "merge", into="fur")
+    assert "has left the codebook" in late.send(label="locks").text
+
+
+def test_saving_a_code_unchanged_is_no_step(ana, coded):
+    open_form(ana.client, f"{ana.root}/codebook/{ana.code('hair').id}").send()
+    assert "Defined" not in ana.page("/coding/history")
+
+
+def test_the_searches_ignore_accents(study, ana):
+    add_list(study, "dog", ["pequeño"])
+    ana.decide("pequeño", "Árbol")
+    for path in ("/codebook?q=arbol", "/coding/decisions?q=ARBOL", "/coding/decisions?q=pequeno"):
+        assert "Árbol" in ana.page(path)

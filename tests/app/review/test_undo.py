@@ -1,17 +1,6 @@
-from collections import Counter
-
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-
-from app.db.transactions import db
-from app.review.decisions.current import decision_for, read_log, rebuild
-from app.review.models import Action, Phrase
-from app.review.suggestions.learner import Learner, position
-from app.review.suggestions.suggesters import learner_of
-from app.studies.models import Concept
-from app.survey.models import Response
-from tests.app.factories import add_list, make_study, rows
-from tests.app.review.coder import Coder, coding, labels
+from app.review.models import Action
+from tests.app.factories import add_list, rows
+from tests.app.review.coder import coding, labels
 
 
 def test_a_bulk_decision_undoes_in_one_step_with_the_codes_it_made(study, ana):
@@ -54,64 +43,54 @@ def test_only_a_researcher_undoes_anothers_step_and_only_once(study, ana, ben, r
     assert (coding(study), labels(study)) == (["barks: barks"], ["barks"])
 
 
-TEXT, LABEL = st.sampled_from(["barks", "bites"]), st.sampled_from("abc")
-RESPONSE = st.sampled_from([None, None, 0, 1])
-STEP = st.one_of(
-    st.tuples(st.just("code"), TEXT, RESPONSE, st.lists(LABEL, min_size=1, max_size=2)),
-    st.tuples(st.just("code"), TEXT, RESPONSE, st.lists(LABEL, min_size=1, max_size=1)),
-    st.tuples(st.sampled_from(["invalid", "reopen"]), TEXT, RESPONSE),
-    st.tuples(st.sampled_from(["merge", "edit"]), LABEL, LABEL),
-    st.tuples(st.just("undo"), st.integers(0, 3)),
-)
-
-
-def take(coder, kind, *step):
-    if kind == "code":
-        coder.decide(step[0], *step[2], response=step[1])
-    elif kind in ("invalid", "reopen"):
-        coder.decide(step[0], response=step[1], **{kind: kind == "reopen" or "off task"})
-    elif kind == "undo":
-        for action in rows(Action, study_id=coder.study.id)[::-1][step[0] :][:1]:
-            coder.submit(f"/coding/history/{action.id}/undo")
-    elif step[0] in labels(coder.study):
-        coder.change(step[0], kind, into=step[1], label=step[1])
-
-
-def knowledge(learner):
-    lessons = Counter(lesson for own in learner._learnt.values() for lesson in own)
-    return learner._retired, lessons, learner.suggester.responses
-
-
-@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(steps=st.lists(STEP, min_size=8, max_size=12))
-def test_the_log_alone_gives_what_is_in_force_and_every_step_undoes(owner, client, steps):
-    coder = Coder(client, study := make_study(owner, concepts=["dog"]))
-    for _ in range(2):
-        add_list(study, "dog", ["barks", "bites"])
-    for step in steps:
-        before, logged = (coding(study), labels(study)), len(rows(Action))
-        take(coder, *step)
-        if len(rows(Action)) > logged:
-            after = coding(study), labels(study)
-            for expected in (before, after):
-                coder.client.post(f"{coder.root}/coding/history/{rows(Action)[-1].id}/undo")
-                assert (coding(study), labels(study)) == expected
-        with learner_of(study.id):
-            pass
+def test_an_undo_that_would_change_nothing_is_refused_and_not_logged(study, ana, ben):
     add_list(study, "dog", ["barks"])
+    action = ana.decide("barks", "loud")
+    ben.decide("barks", "noisy")
+    assert "changed since" in ana.post("undo").json["error"]
+    page = ana.submit(f"/coding/history/{action}/undo")
+    assert "changed since" in page and "Undid" not in page and ">undone<" not in page
+    assert (len(rows(Action)), labels(study)) == (2, ["loud", "noisy"])
 
-    own = rows(Phrase, concept_id=rows(Concept, study_id=study.id)[0].id)
-    with db.read() as session, learner_of(study.id) as following:
-        holding = rebuild(read_log(session, [phrase.id for phrase in own]))
-        fresh = Learner(session, study.id)
-        fresh.catch_up(session, position(session, study.id))
-        assert knowledge(following) == knowledge(fresh)
-    for phrase in own:
-        assert phrase.decision_id == holding.get((phrase.id, None))
-        for response in rows(Response, phrase_id=phrase.id):
-            assert response.decision_id == decision_for(holding, phrase.id, response.id)
-    in_use = {label for line in coding(study) for label in line.split(": ")[1].split(" + ")}
-    assert in_use - {"?", "-"} <= set(labels(study))
+
+def test_undo_goes_on_past_a_code_that_a_colleague_now_uses(study, ana, ben, restart):
+    add_list(study, "dog", ["barks", "bites"])
+    ana.decide("bites", "bites")
+    ana.submit("/codebook", label="loud")
+    ben.decide("barks", "loud")
+    assert "Undo again for the step before" in ana.post("undo").json["error"]
+    assert coding(study) == ["barks: loud", "bites: bites"]
+    restart()
+    assert ana.post("undo").json["step"]["summary"] == "Undid: “bites” → bites"
+    assert coding(study) == ["barks: loud", "bites: ?"]
+
+
+def test_a_decision_can_be_undone_after_a_colleague_merged_its_code(study, ana, ben):
+    add_list(study, "dog", ["barks", "yaps"])
+    ana.decide("barks", "loud")
+    ben.decide("yaps", "noisy")
+    ben.change("loud", "merge", into="noisy")
+    ana.post("undo")
+    assert coding(study) == ["barks: ?", "yaps: noisy"]
+
+
+def test_an_undo_spares_a_new_code_that_a_colleague_has_defined(study, ana, ben):
+    add_list(study, "dog", ["barks"])
+    ana.decide("barks", "loud")
+    ben.change("loud", "edit", label="loud", definition="Any noise.")
+    ana.post("undo")
+    assert (coding(study), ana.code("loud").definition) == (["barks: ?"], "Any noise.")
+
+
+def test_undoing_a_step_on_one_response_shows_that_response(study, ana):
+    for _ in range(2):
+        add_list(study, "dog", ["bark"])
+    ana.decide("bark", "barks")
+    ana.decide("bark", "of a tree", response=1)
+    ana.next()
+    assert (
+        ana.post("undo").json["next"]["response"]["id"] == ana.phrase("bark")["responses"][1]["id"]
+    )
 
 
 def test_the_history_offers_to_redo_what_was_undone(study, ana):

@@ -2,6 +2,8 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import pytest
+
 from app.db.columns import now
 from app.db.transactions import db
 from app.monitor.recompute import recompute
@@ -139,6 +141,29 @@ def test_the_search_forgives_accents_order_and_slips(study, ana):
     assert found("arbol")[0] == ("árbol", False)
     assert found("pat cua")[0][0] == "tiene_cuatro_patas"
     assert found("es grnade")[0][0] == "es grande"
+
+
+@pytest.mark.parametrize(
+    ("typed", "phrase", "expected"),
+    [
+        ("no fur", "no fur", [("fur", True)]),
+        ("not barks", "not barks", [("does not bark", False), ("barks", True)]),
+        ("bark", "woofs", [("barks", False), ("does not bark", True)]),
+        ("wings", "has wings", [("no wings", True)]),
+        ("wings", "without wings", [("no wings", False)]),
+        ("2 legs", "biped", [("has 4 legs", True)]),
+        ("legs", "legs", [("has 4 legs", False)]),
+        ("ten", "soft", [("tender", False)]),
+    ],
+)
+def test_the_search_marks_opposites_and_puts_them_last(study, ana, typed, phrase, expected):
+    with db.write(study.id) as session:
+        known = ["fur", "barks", "does not bark", "no wings", "has 4 legs", "tender"]
+        codes_for(session, study.id, known)
+    found = ana.get("codes", q=typed, text=phrase)["codes"]
+    marked = [(code["label"], bool(code["difference"])) for code in found]
+    assert [each for each in marked if each[0] in dict(expected)] == expected
+    assert marked[0][1] == expected[0][1]
 
 
 def test_the_search_starts_from_the_concepts_commonest_codes(study, ana):
