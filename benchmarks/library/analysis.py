@@ -15,7 +15,7 @@ from estimators.agreement import between, profile
 from estimators.bootstrap import curve_bands, diversity_at_coverage
 from estimators.incidence import Incidence
 from estimators.permutation import permutation_test
-from satura.analysis.catalogue import analyse
+from satura import analyse
 from satura.dataset import Dataset, Response
 from satura.reading.responses import read_dataset
 

@@ -12,7 +12,7 @@ from app.db.transactions import db
 from app.jobs.runner import RunningJob
 from app.studies.models import Study, StudyChange
 from app.studies.services import change_rule
-from satura.analysis.catalogue import analyse
+from satura import analyse
 from satura.reading.responses import read_dataset
 from tests.app.exchange.studies import load
 from tests.app.factories import add_list, code_phrases, make_account, make_study, rows, settle

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from satura.analysis.catalogue import ANALYSES, analyse
+from satura import ANALYSES, analyse
 from satura.output.charts import LONGEST_LABEL, render
 from tests.satura.analysis.invented import dataset_of, draw_lists
 

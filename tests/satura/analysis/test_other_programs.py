@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
-from satura.analysis.catalogue import analyse
+from satura import analyse
 from tests.satura.analysis.invented import dataset_of, draw_lists
 
 OPTIONS = {"subsamples": 5, "permutations": 19, "seed": 4}
