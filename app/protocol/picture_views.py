@@ -8,7 +8,7 @@ from app.accounts.models import Role
 from app.db.transactions import db
 from app.protocol.forms import PictureForm
 from app.protocol.models import pictures
-from app.protocol.pictures import MAX_ALT_LENGTH, MAX_PICTURE_BYTES, add_picture
+from app.protocol.pictures import MAX_ALT_LENGTH, MAX_PICTURE_BYTES, add_picture, media_type_of
 from app.studies.models import Concept, concepts
 from app.studies.services import log_if_launched
 from app.web.forms import check_unchanged, saved
@@ -53,10 +53,11 @@ def _upload() -> list[str]:
     files = [file for file in request.files.getlist("files") if file.filename]
     problems = []
     for file in files:
-        content = file.read(MAX_PICTURE_BYTES + 1)
+        name, content = file.filename or "", file.read(MAX_PICTURE_BYTES + 1)
         try:
+            media_type = media_type_of(name, content)
             with db.write(g.study.id) as session:
-                add_picture(session, g.study.id, file.filename or "", content)
+                add_picture(session, g.study.id, name, content, media_type)
         except InputError as error:
             problems.append(str(error))
     if added := len(files) - len(problems):

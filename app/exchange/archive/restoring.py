@@ -15,7 +15,7 @@ from app.exchange.imports.removal import refresh_study
 from app.exchange.imports.staging import insert_rows
 from app.exchange.models import Import, ImportKind, imports
 from app.protocol.models import pictures
-from app.protocol.pictures import SIGNATURES
+from app.protocol.pictures import MEDIA_TYPES
 from app.studies.models import Status, Study, concepts, rule_for, samples, studies
 from app.studies.services import log_change
 from app.survey.models import ListingState, listings
@@ -82,5 +82,5 @@ def _check_rules(session: Session, study: Study) -> None:
 def _check_pictures(session: Session, study: Study) -> None:
     """Anything else, served as a picture, could be a page with a script."""
     other = sa.select(pictures.c.id).join(concepts).where(concepts.c.study_id == study.id)
-    if session.run(other.where(pictures.c.media_type.not_in(SIGNATURES))).first():
+    if session.run(other.where(pictures.c.media_type.not_in(MEDIA_TYPES))).first():
         raise InputError("The archive holds a picture that is not a PNG, JPEG, GIF or WebP.")
