@@ -57,12 +57,12 @@ def points_at(table: str) -> Any:
     return Field(default=None, sa_column_kwargs={"info": {"references": table}})
 
 
-def one_of(choices: type[StrEnum], default: Any = ...) -> Any:
+def one_of(choices: type[StrEnum], default: Any = ..., **options: Any) -> Any:
     """Stored as plain text, so that a new choice needs no migration."""
     kind: Any = sa.Enum(
         choices, native_enum=False, length=32, values_callable=lambda _: [*map(str, choices)]
     )
-    return Field(default=default, sa_type=kind)
+    return Field(default=default, sa_type=kind, **options)
 
 
 def json_value(factory: Any = dict) -> Any:

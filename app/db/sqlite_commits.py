@@ -1,14 +1,24 @@
-"""SQLite's one writer. Writes that queue up share a commit, and so one wait for the disk."""
+"""SQLite's one writer. Writes that queue up share a commit, and so one wait for the disk.
 
+SQLite before 3.51.3 can corrupt a database if one connection checkpoints while another writes.
+Its own write lock does not cover the checkpoint that follows a commit, so every write and
+checkpoint, of any process, holds a lock file from its start to its end.
+"""
+
+import sqlite3
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
+from filelock import FileLock
 
 _LONGEST_BATCH_SECONDS = 0.03
+_LOCK_TIMEOUT_SECONDS = 30
+_LOCK_POLL_SECONDS = 0.002
 
 
 class _Batch:
@@ -59,9 +69,11 @@ class _Batch:
 
 
 class SharedCommits:
-    def __init__(self, engine: sa.Engine) -> None:
+    def __init__(self, engine: sa.Engine, file: Path) -> None:
         self._engine = engine
         self._lock = threading.Lock()
+        # One thread may begin a batch, and another end it.
+        self._among_processes = FileLock(f"{file}.lock", thread_local=False)
         self._waiting: set[int] = set()
         self._batch: _Batch | None = None
 
@@ -71,18 +83,52 @@ class SharedCommits:
         self._waiting.add(threading.get_ident())
         with self._lock:
             self._waiting.discard(threading.get_ident())
-            batch = self._batch = self._batch or _Batch(self._engine)
+            batch = self._batch or self._begin_batch()
             try:
                 with batch.one_write():
                     yield batch.connection
             finally:
                 # Otherwise the commit is left to a thread that is waiting.
                 if batch.failure or not self._waiting or time.monotonic() > batch.due:
-                    self._batch = None
-                    batch.end()
+                    self._end_batch()
         batch.ended.wait()
         if batch.failure:
             raise sa.exc.OperationalError("COMMIT", None, _cause(batch.failure)) from batch.failure
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keep every other writer waiting, with no transaction open."""
+        with self._lock:
+            self._end_batch()
+            self._lock_out_other_processes()
+            try:
+                yield
+            finally:
+                self._among_processes.release()
+
+    def _begin_batch(self) -> _Batch:
+        self._lock_out_other_processes()
+        try:
+            self._batch = _Batch(self._engine)
+        except BaseException:
+            self._among_processes.release()
+            raise
+        return self._batch
+
+    def _end_batch(self) -> None:
+        batch, self._batch = self._batch, None
+        if batch:
+            try:
+                batch.end()
+            finally:
+                self._among_processes.release()
+
+    def _lock_out_other_processes(self) -> None:
+        try:
+            self._among_processes.acquire(_LOCK_TIMEOUT_SECONDS, _LOCK_POLL_SECONDS)
+        except OSError as error:
+            cause = sqlite3.OperationalError(error.strerror or "database is locked")
+            raise sa.exc.OperationalError("BEGIN", None, cause) from error
 
 
 def _cause(failure: BaseException) -> BaseException:

@@ -4,8 +4,9 @@ import sqlite3
 import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -59,6 +60,8 @@ _LOCK_STUDY = sa.text(
 RESTORES = "restores"
 _COUNT_RESTORES = sa.text(f"SELECT value FROM servervalue WHERE name = '{RESTORES}'")
 _RESTORE_NOTICED_SECONDS = 0.2
+# Writers wait while the log is emptied, so a reader that is in the way is not awaited for long.
+_READERS_AWAITED_MS = 250
 
 
 class _SQLiteConnection(sqlite3.Connection):
@@ -138,7 +141,10 @@ class Database:
             pool_use_lifo=True,
             connect_args={"factory": _SQLiteConnection} if self.is_sqlite else _POSTGRESQL_OPTIONS,
         )
-        self._commits = SharedCommits(self.engine)
+        self.file = Path(str(self.engine.url.database)) if self.is_sqlite else None
+        if self.file:
+            _make_private(self.file)
+            self._commits = SharedCommits(self.engine, self.file)
         prepare = _prepare_sqlite if self.is_sqlite else _prepare_postgresql
         sa.event.listen(self.engine, "connect", prepare)
 
@@ -178,7 +184,8 @@ class Database:
     @contextmanager
     def exclusive(self) -> Iterator[sa.Connection]:
         """A transaction that keeps every other writer waiting, for a migration or a restore."""
-        with self.engine.connect() as connection:
+        alone = self._commits.alone() if self.is_sqlite else nullcontext()
+        with alone, self.engine.connect() as connection:
             if self.is_sqlite:
                 # A batch migration drops the old table, which would delete its cascading children.
                 connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
@@ -191,6 +198,26 @@ class Database:
             finally:
                 connection.invalidate()
 
+    def empty_log(self) -> bool:
+        """Drop the old pages in SQLite's write-ahead log. False if a reader still needs them."""
+        if not self.is_sqlite:
+            return True
+        with self._maintaining(f"busy_timeout={_READERS_AWAITED_MS}") as connection:
+            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+
+    def rewrite(self) -> None:
+        """Rebuild SQLite's file, in whose pages moved rows leave traces despite `secure_delete`."""
+        if self.is_sqlite:
+            with self._maintaining("temp_store=FILE") as connection:
+                connection.exec_driver_sql("VACUUM")
+
+    @contextmanager
+    def _maintaining(self, pragma: str) -> Iterator[sa.Connection]:
+        with self._commits.alone(), self.engine.connect() as connection:
+            connection.detach()
+            connection.exec_driver_sql(f"PRAGMA {pragma}")
+            yield connection
+
     def _notice_restore(self, connection: sa.Connection) -> None:
         """Forget what was derived from data that another process has replaced with a backup."""
         if time.monotonic() - self._checked_at > _RESTORE_NOTICED_SECONDS:
@@ -198,6 +225,16 @@ class Database:
             restores = int(connection.execute(_COUNT_RESTORES).scalar() or 0)
             if restores > self.restores:
                 self.memory, self.restores = {}, restores
+
+
+def _make_private(file: Path) -> None:
+    """SQLite gives its log the mode of the database, and the folder may be open to others."""
+    # If this fails, so does connecting, with a better message.
+    with suppress(OSError):
+        file.touch(mode=0o600, exist_ok=False)
+    for ending in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            file.with_name(file.name + ending).chmod(0o600)
 
 
 def _prepare_sqlite(connection: Any, _record: Any) -> None:
