@@ -1,12 +1,14 @@
 """Import, export and restore on a data folder, whether or not its server is running."""
 
+import pickle
 from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 import click
 
-from app.db.transactions import db
+from app.db.transactions import db, in_batches
 from app.exchange.archive.restoring import restore_archive
 from app.exchange.data_folder import find_study, new_study, open_folder, owner_id
 from app.exchange.exports.catalogue import EXPORTS
@@ -19,6 +21,7 @@ from app.operations.commands import data_option
 from app.studies.models import Study
 from satura.commands.arguments import FILE, load_dataset, reading_options
 from satura.commands.console import print_table, progress_bar, say
+from satura.output.tables import Table
 from satura.progress import no_progress
 from satura.reading.codebooks import read_codebook
 from satura.reading.options import ReadOptions
@@ -100,8 +103,15 @@ def export(table: str, data: Path | None, study: str | None, out: Path | None) -
     if out or table not in EXPORTS:
         _write(found, table, out)
         return
-    with db.read() as session:
-        print_table(EXPORTS[table].build(session, found, no_progress))
+    # Through a file, so that a slow reader of the output does not keep a transaction open.
+    with TemporaryFile() as file:
+        with db.read() as session:
+            columns, rows = EXPORTS[table].build(session, found, no_progress)
+            sizes = [file.write(pickle.dumps(batch)) for batch in in_batches(rows)]
+        file.seek(0)
+        print_table(
+            Table(columns, (row for size in sizes for row in pickle.loads(file.read(size))))
+        )
 
 
 @click.command()

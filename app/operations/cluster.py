@@ -11,8 +11,6 @@ from app.operations.migrations import connect_to_existing
 from app.settings import IN_PROCESS_BROKER, Settings
 from satura.errors import InputError
 
-_THREADS = 4
-
 
 def join_cluster() -> Settings:
     configure_logging()
@@ -50,14 +48,10 @@ def _gunicorn_options(address: str, processes: int) -> dict[str, Any]:
     return {
         "bind": address,
         "workers": processes,
-        "worker_class": "gthread",
-        "threads": _THREADS,
-        # Longer than the proxy keeps an idle connection, so that it never uses a closing one.
-        "keepalive": 75,
+        "worker_class": "app.operations.gunicorn_worker.Worker",
         "graceful_timeout": 8,
-        "forwarded_allow_ips": "",
         "control_socket_disable": True,
-        "logger_class": "app.operations.gunicorn_log.Logger",
+        "logger_class": "app.operations.gunicorn_worker.Logger",
     }
 
 

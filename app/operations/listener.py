@@ -1,7 +1,11 @@
-"""Waitress, set up for hundreds of participants at once."""
+"""Waitress, set up for hundreds of participants at once.
+
+This overrides parts that Waitress does not document, so pyproject.toml bounds its version.
+"""
 
 import errno
 import socket
+import sys
 from copy import copy
 from typing import Any
 
@@ -9,10 +13,14 @@ import waitress
 from flask import Flask, Request
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
+from waitress.task import ThreadedTaskDispatcher
 
 from satura.errors import InputError
 
 THREADS = 8
+# A large table takes seconds to compute, so downloads queue for threads of their own.
+_DOWNLOAD_THREADS = 2
+_DOWNLOAD_ENDINGS = (".csv", "/download")
 # Windows can watch 512 sockets. Further connections wait in the backlog.
 _MAX_CONNECTIONS = 500
 _MAX_KEPT_ALIVE = 100
@@ -31,6 +39,10 @@ class _Channel(HTTPChannel):
         super().service()
 
     def writable(self) -> bool:
+        # Waitress would close an idle connection at its next write, which a stalled one never gets.
+        if self.will_close and not self.requests:
+            self.handle_close()
+            return False
         # While a request's thread is sending, the event loop would spin and keep the GIL from it.
         # That thread wakes the loop when it is done.
         if not super().writable() or not self.outbuf_lock.acquire(blocking=False):
@@ -82,10 +94,34 @@ def create_server(app: Flask, listening: socket.socket) -> Any:
         cleanup_interval=10,
         inbuf_overflow=_BUFFERED_BYTES,
         outbuf_overflow=_BUFFERED_BYTES,
+        # No thread, and so no transaction, waits for a slow reader: the reply goes to a buffer.
+        outbuf_high_watermark=sys.maxsize,
         max_request_body_size=_LEEWAY * _BUFFERED_BYTES,
         # app.operations.addresses decides which of these to believe.
         clear_untrusted_proxy_headers=False,
         ident="Satura",
     )
     server.channel_class = type("Channel", (_Channel,), {"parser_class": _parser_for(app)})
+    _give_downloads_their_own_threads(server)
     return server
+
+
+def _give_downloads_their_own_threads(server: Any) -> None:
+    downloads = ThreadedTaskDispatcher()
+    downloads.set_thread_count(_DOWNLOAD_THREADS)
+
+    def add_task(channel: Any) -> None:
+        # A request that could not be parsed has no path.
+        is_download = getattr(channel.requests[0], "path", "").endswith(_DOWNLOAD_ENDINGS)
+        (downloads if is_download else server.task_dispatcher).add_task(channel)
+
+    server.add_task = add_task
+
+
+def serve_a_moment(server: Any) -> None:
+    """One turn of the event loop, for a caller that has a loop of its own."""
+    server.asyncore.loop(timeout=1, use_poll=True, map=server._map, count=1)
+
+
+def is_answering(server: Any) -> bool:
+    return any(each.requests or each.total_outbufs_len for each in server.active_channels.values())
