@@ -1,16 +1,20 @@
 """Who may call each route. A route that states no rule is refused to everyone."""
 
+import secrets
 from collections.abc import Callable
 from enum import StrEnum
 from typing import Any, TypeVar
 
+import sqlalchemy as sa
 from flask import abort, current_app, g, request
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user
 from sqlmodel import SQLModel, select
 
 from app.accounts.models import Account, Membership, Role
+from app.accounts.services import hash_token
 from app.db.transactions import Session, db
+from app.retractions.models import RetractionKind, retractions
 from app.studies.models import Study
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -19,6 +23,10 @@ Model = TypeVar("Model", bound=SQLModel)
 login_manager = LoginManager()
 login_manager.login_view = "accounts.sign_in"
 login_manager.login_message = None
+
+_SIGNED_OUT = sa.select(retractions.c.subject).filter_by(
+    kind=RetractionKind.SIGN_IN, study="", subject=sa.bindparam("subject")
+)
 
 
 class Audience(StrEnum):
@@ -33,11 +41,17 @@ class Audience(StrEnum):
 class SignedIn(UserMixin):
     """An account as Flask-Login sees it."""
 
-    def __init__(self, account: Account) -> None:
+    def __init__(self, account: Account, sign_in: str | None = None) -> None:
         self.account, self.id = account, account.id
+        # Tells this browser's cookie from the account's others, so that it can be revoked alone.
+        self.sign_in = secrets.token_urlsafe(12) if sign_in is None else sign_in
 
     def get_id(self) -> str:
-        return self.account.session_token
+        return f"{self.account.session_token} {self.sign_in}"
+
+    def revocation(self) -> str:
+        """The subject of the ledger's entry, once this browser has signed out."""
+        return hash_token(self.get_id())
 
 
 def requires(rule: Role | Audience, *, max_bytes: int | None = None) -> Callable[[View], View]:
@@ -58,10 +72,14 @@ signed_in = requires(Audience.SIGNED_IN)
 
 
 @login_manager.user_loader
-def _load_account(session_token: str) -> SignedIn | None:
+def _load_account(cookie_id: str) -> SignedIn | None:
+    session_token, _, sign_in = cookie_id.partition(" ")
     with db.read() as session:
         account = session.exec(select(Account).filter_by(session_token=session_token)).first()
-    return SignedIn(account) if account else None
+        if account is None:
+            return None
+        user = SignedIn(account, sign_in)
+        return None if session.run(_SIGNED_OUT, {"subject": user.revocation()}).first() else user
 
 
 def enforce_access() -> ResponseReturnValue | None:

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user
 from sqlmodel import select
 
-from app.accounts import password_links, services, team
+from app.accounts import password_links, revocations, services, team
 from app.accounts.access import Audience, requires
 from app.accounts.models import Account, Invitation, Role
 from app.db.transactions import Session, db
@@ -45,7 +45,7 @@ def revoke(invitation_id: int) -> ResponseReturnValue:
     unused = select(Invitation).filter_by(id=invitation_id, study_id=None)
     with db.write() as session:
         if invitation := session.exec(unused).first():
-            session.delete(invitation)
+            revocations.revoke(session, invitation)
             return saved(session, "The invitation is revoked.", url_for(".index"))
     flash("That invitation has already been used or revoked. Check the accounts below.", "warning")
     return redirect(url_for(".index"))
@@ -68,6 +68,7 @@ def set_right(account_id: int) -> ResponseReturnValue:
     with db.write() as session:
         account = _colleague(session, account_id)
         account.may_create_studies = request.form.get("may_create_studies") == "yes"
+        revocations.remember(session, account)
         may = "may now" if account.may_create_studies else "may no longer"
         done = f"{account.name} {may} create studies, and stays on the same teams."
         return saved(session, done, url_for(".index"))

@@ -10,6 +10,7 @@ from sqlmodel import col, delete, select
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from app.accounts.models import Account, Invitation, Membership, Role
+from app.accounts.revocations import remember, revoke
 from app.db.columns import now
 from app.db.transactions import Session, db
 from app.studies.models import Study
@@ -85,7 +86,7 @@ def accept(session: Session, invitation: Invitation, account: Account) -> Accoun
         raise InputError("An account with this address exists. Sign in to accept the invitation.")
     account = session.merge(account)
     session.flush()
-    session.delete(invitation)
+    revoke(session, invitation)
     if invitation.study_id is None:
         account.may_create_studies = True
         if invitation.role == Role.OWNER:
@@ -125,4 +126,6 @@ def set_password(account_id: int, password: str) -> Account:
     """Also signs the account out everywhere."""
     replacement = credentials(password)
     with db.write() as session:
-        return session.get_one(Account, account_id).sqlmodel_update(replacement)
+        account = session.get_one(Account, account_id).sqlmodel_update(replacement)
+        remember(session, account)
+        return account

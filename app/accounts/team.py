@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlmodel import col, select
 
 from app.accounts.models import Account, Invitation, Membership, Role
+from app.accounts.revocations import remember, revoke
 from app.db.columns import now
 from app.db.transactions import Session
 from app.exchange.models import ReadToken
@@ -62,12 +63,12 @@ def change_role(session: Session, member: Membership, role: Role | None) -> OwnL
     if role != Role.OWNER and is_only_owner(session, member):
         raise InputError("A study needs an owner. Make someone else an owner first.")
     revoked = links_lost(session, member, role)
-    for link in (*revoked.invitations, *revoked.scripts):
-        session.delete(link)
+    revoke(session, *revoked.invitations, *revoked.scripts)
     if role is None:
-        session.delete(member)
+        revoke(session, member)
     else:
         member.role = role
+        remember(session, member)
     return revoked
 
 
@@ -95,6 +96,7 @@ def remove_account(session: Session, account: Account, heir_id: int) -> None:
     account.email = f"{secrets.token_hex(12)}@removed.invalid"
     account.password_hash, account.session_token = "", secrets.token_urlsafe(24)
     account.may_create_studies = False
+    remember(session, account)
 
 
 def _make_owner(session: Session, study_id: int, account_id: int) -> None:
@@ -103,3 +105,4 @@ def _make_owner(session: Session, study_id: int, account_id: int) -> None:
     member.role = Role.OWNER
     note = "Took the study over, since its only owner was removed from the server."
     session.add_all([member, StudyChange(**place, description=note)])
+    remember(session, member)

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user
 from sqlmodel import select
 
-from app.accounts import services, team
+from app.accounts import revocations, services, team
 from app.accounts.access import of_study, requires
 from app.accounts.forms import ROLE_CHOICES, RoleForm
 from app.accounts.models import Account, Invitation, Membership, Role
@@ -66,7 +66,7 @@ def change_role(study_id: int, member_id: int) -> ResponseReturnValue:
 @requires(Role.RESEARCHER)
 def revoke(study_id: int, invitation_id: int) -> ResponseReturnValue:
     with db.write() as session:
-        session.delete(of_study(session, Invitation, invitation_id))
+        revocations.revoke(session, of_study(session, Invitation, invitation_id))
         return saved(session, "The invitation is revoked.", _team_url())
 
 

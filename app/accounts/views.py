@@ -10,6 +10,8 @@ from app.accounts.access import SignedIn, public, signed_in
 from app.accounts.forms import ChangePasswordForm, JoinForm, NewPasswordForm, SignInForm
 from app.accounts.models import Account, Invitation, Membership
 from app.db.transactions import Session, db
+from app.retractions.ledger import record
+from app.retractions.models import RetractionKind
 from app.studies.models import Study
 from app.web.extensions import limiter
 from app.web.forms import reject
@@ -55,6 +57,8 @@ def sign_in() -> ResponseReturnValue:
 @blueprint.post("/sign-out")
 @signed_in
 def sign_out() -> ResponseReturnValue:
+    with db.write() as session:
+        record(session, RetractionKind.SIGN_IN, subject=current_user.revocation())
     logout_user()
     return redirect(url_for(".sign_in"))
 

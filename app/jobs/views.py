@@ -13,6 +13,11 @@ from app.web.downloads import download
 
 blueprint = Blueprint("jobs", __name__, url_prefix="/jobs/<int:job_id>")
 
+_GONE = (
+    "Results, prepared downloads and uploads are kept for a day, or until a participant’s data is "
+    "erased. Please start again."
+)
+
 
 def start_job(
     kind: JobKind, title: str, arguments: dict[str, Any], **more: Any
@@ -29,7 +34,7 @@ def own_job(job_id: int) -> Job:
     with db.read() as session:
         job = session.get(Job, job_id)
     if job is None or job.account_id != current_user.id:
-        abort(404)
+        abort(404, _GONE)
     if job.study_id is not None:
         enter_study(job.study_id, Role.RESEARCHER)
     return job

@@ -4,75 +4,102 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
+from filelock import FileLock, Timeout
 
-from app.accounts.models import Account
-from app.db.columns import now, table_of
-from app.db.transactions import RESTORES, Database, db
+from app.db.columns import now
+from app.db.transactions import Database, db
+from app.operations.backup_secrets import remove_secrets
 from app.operations.copying import replace_rows
 from app.operations.models import server_values
 from app.operations.schema import revision_of, upgrade
 from app.operations.services import make_private_folder
 from app.settings import sqlite_url
-from app.studies.models import samples, studies
 from satura.errors import InputError
 from satura.progress import Progress, no_progress
 
+BACKUPS = "backups"
+# Not hidden, so that one left on another disk by a crash is seen and deleted.
+_SCRATCH = "satura-unfinished-"
+_LEFT_BY_A_CRASH = (f"{_SCRATCH}*", ".satura-*")
+
+
+class BackupsInUse(Exception):
+    """Another process is making, restoring or rewriting a backup."""
+
+
+@contextmanager
+def holding_backups(data: Path, *, wait: bool = True) -> Iterator[None]:
+    """Be alone in copying this server's data, and delete the copies that a crash left behind."""
+    with ExitStack() as stack:
+        # With PostgreSQL there need be no data folder.
+        if data.is_dir():
+            try:
+                stack.enter_context(FileLock(data / "backups.lock", blocking=wait))
+            except Timeout:
+                raise BackupsInUse from None
+            except OSError as error:
+                raise InputError(f"Satura cannot write in {data}: {error.strerror}.") from None
+        for folder in (data, data / BACKUPS):
+            for leftover in (path for name in _LEFT_BY_A_CRASH for path in folder.glob(name)):
+                shutil.rmtree(leftover, ignore_errors=True)
+        yield
+
 
 def back_up(destination: Path, report: Progress = no_progress) -> None:
-    """Write one moment's data while the server goes on. The file appears whole or not at all."""
+    """Write one moment's data while the server goes on."""
     if destination.exists():
         raise InputError(f"{destination} exists already. Choose another name.")
+    with drafting(destination) as draft, db.snapshot() as source:
+        if db.is_sqlite:
+            copy_pages(source, draft)
+        else:
+            _copy_rows(source, draft, report)
+    report(1)
+
+
+def back_up_into(data: Path, occasion: str, report: Progress = no_progress) -> Path:
+    """Back up under a dated name in the data folder. Call it while `holding_backups`."""
+    make_private_folder(data / BACKUPS)
+    destination = data / BACKUPS / f"{now():%Y-%m-%d-%H%M%S-%f}-{occasion}.db"
+    back_up(destination, report)
+    return destination
+
+
+@contextmanager
+def drafting(destination: Path) -> Iterator[Path]:
+    """A file to write a backup in. It appears at the destination whole, and without secrets."""
     with _scratch_file(destination.parent) as draft:
-        with db.snapshot() as source:
-            (_copy_pages if db.is_sqlite else _copy_rows)(source, draft, report)
+        yield draft
+        remove_secrets(draft)
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
         draft.replace(destination)
 
 
-def back_up_into(data: Path, occasion: str, report: Progress = no_progress) -> Path:
-    """Back up under a dated name in the data folder's `backups`."""
-    make_private_folder(data / "backups")
-    destination = data / "backups" / f"{now():%Y-%m-%d-%H%M%S-%f}-{occasion}.db"
-    back_up(destination, report)
-    return destination
-
-
-def holds_data() -> bool:
-    """Commands and the demo make studies before there is any account."""
-    with db.read() as session:
-        firsts = (sa.select(table.c.id).limit(1) for table in (table_of(Account), studies))
-        return any(session.run(first).first() for first in firsts)
-
-
-def restore(backup: Path, data: Path, report: Progress = no_progress) -> Path | None:
-    """Replace all data in one transaction. Returns a backup of what was replaced, if anything."""
-    make_private_folder(data)
-    with _scratch_file(data) as copy:
+@contextmanager
+def upgraded_copy(backup: Path, folder: Path) -> Iterator[Database]:
+    """A copy of the backup in this version's schema, which is gone afterwards."""
+    with _scratch_file(folder) as copy:
         shutil.copyfile(backup, copy)
         with _opened(copy) as stored:
             _check_and_upgrade(stored, backup.name)
-            with stored.snapshot() as source, db.exclusive() as target:
-                # Under the lock, so that every acknowledged answer is in one place or the other.
-                replaced = back_up_into(data, "before-restore") if holds_data() else None
-                _replace(source, target, report)
-    return replaced
+            yield stored
 
 
-def _replace(source: sa.Connection, target: sa.Connection, report: Progress) -> None:
-    counter = server_values.c.name == RESTORES
-    restores = int(target.scalar(sa.select(server_values.c.value).where(counter)) or 0)
-    # A worker may be in the middle of the replaced data. Its results must count as older.
-    lead = (target.scalar(sa.select(sa.func.max(samples.c.data_version))) or 0) + 1
-    replace_rows(source, target, report)
-    versions = samples.c["data_version", "estimated_version"]
-    target.execute(samples.update().values({column: column + lead for column in versions}))
-    target.execute(server_values.delete().where(counter))
-    target.execute(server_values.insert().values(name=RESTORES, value=str(restores + 1)))
+def copy_pages(source: sa.Connection, draft: Path) -> None:
+    # VACUUM reads one snapshot, and cannot run inside another.
+    source.rollback()
+    source.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+
+
+def _copy_rows(source: sa.Connection, draft: Path, report: Progress) -> None:
+    with _opened(draft) as stored, stored.exclusive() as target:
+        upgrade(target, revision_of(source) or "head")
+        replace_rows(source, target, report)
 
 
 def _check_and_upgrade(stored: Database, name: str) -> None:
@@ -90,19 +117,6 @@ def _check_and_upgrade(stored: Database, name: str) -> None:
         raise unusable from None
 
 
-def _copy_pages(source: sa.Connection, draft: Path, report: Progress) -> None:
-    # VACUUM reads one snapshot, and cannot run inside another.
-    source.rollback()
-    source.exec_driver_sql("VACUUM INTO ?", (str(draft),))
-    report(1)
-
-
-def _copy_rows(source: sa.Connection, draft: Path, report: Progress) -> None:
-    with _opened(draft) as stored, stored.exclusive() as target:
-        upgrade(target, revision_of(source) or "head")
-        replace_rows(source, target, report)
-
-
 @contextmanager
 def _opened(file: Path) -> Iterator[Database]:
     stored = Database()
@@ -117,7 +131,7 @@ def _opened(file: Path) -> Iterator[Database]:
 def _scratch_file(folder: Path) -> Iterator[Path]:
     """An empty file that only its owner can read, and that is gone afterwards."""
     try:
-        with tempfile.TemporaryDirectory(prefix=".satura-", dir=folder) as scratch:
+        with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=folder) as scratch:
             file = Path(scratch, "copy.db")
             file.touch(mode=0o600)
             yield file

@@ -45,17 +45,21 @@ def serve(data: Path | None, host: str, port: int, demo: bool) -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
 def backup(data: Path | None, file: Path | None) -> None:
     """Copy all data to FILE, or to a dated file in the data folder. The server may keep running."""
-    from app.operations.backups import back_up, back_up_into
+    from app.operations.backup_erasure import erase_from_backups
+    from app.operations.backups import back_up, back_up_into, holding_backups
     from app.operations.migrations import connect_to_existing, explaining_database_errors
     from app.settings import Settings
 
     settings = Settings(data=data)
     connect_to_existing(settings, any_age=True)
-    with explaining_database_errors(), progress_bar("Backing up") as report:
-        if file:
-            back_up(file, report)
-        else:
-            file = back_up_into(settings.data, "backup", report)
+    with explaining_database_errors(), holding_backups(settings.data):
+        with progress_bar("Backing up") as report:
+            if file:
+                back_up(file, report)
+            else:
+                file = back_up_into(settings.data, "backup", report)
+        # A worker on another machine cannot reach this folder.
+        erase_from_backups(settings.data)
     say(f"The backup is in {file}")
 
 
@@ -65,18 +69,18 @@ def backup(data: Path | None, file: Path | None) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(data: Path | None, yes: bool, file: Path) -> None:
     """Replace all data with the backup in FILE. The server may keep running."""
-    from app.operations import backups, migrations
+    from app.operations import migrations, restoring
     from app.operations.services import connect
     from app.settings import Settings
 
     settings = Settings(data=data)
     connect(settings)
     migrations.migrate(settings.data)
-    if backups.holds_data() and not yes:
+    if restoring.holds_data() and not yes:
         click.confirm(f"Replace every study and account with {file.name}?", abort=True, err=True)
     with migrations.explaining_database_errors(), progress_bar("Restoring") as report:
-        replaced = backups.restore(file, settings.data, report)
-    say(f"Restored. What it replaced is in {replaced}" if replaced else "Restored.")
+        restored = restoring.restore(file, settings.data, report)
+    say(restored.summary())
 
 
 @click.command()

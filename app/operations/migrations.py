@@ -8,7 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from app.db.transactions import db
-from app.operations.backups import back_up_into
+from app.operations.backups import back_up_into, holding_backups
 from app.operations.schema import latest_revision, revision_of, upgrade
 from app.operations.services import connect
 from app.settings import Settings
@@ -23,9 +23,10 @@ def migrate(data: Path | None = None) -> None:
         with db.snapshot() as connection:
             if revision_of(connection) == latest_revision():
                 return
-        with db.exclusive() as connection:
+        data = data or Settings().data
+        with holding_backups(data), db.exclusive() as connection:
             if revision_of(connection) not in (None, latest_revision()):
-                backup = back_up_into(data or Settings().data, "before-upgrade")
+                backup = back_up_into(data, "before-upgrade")
                 logger.info("Upgrading the database. The data as it was is in %s.", backup)
             upgrade(connection)
 

@@ -10,17 +10,18 @@ import sqlalchemy as sa
 from app.db.columns import now
 from app.db.transactions import db
 from app.features import feature_modules
-from app.jobs.queue import SWEEP_SECONDS, configure_queue
+from app.jobs.queue import SWEEP_SECONDS, celery, configure_queue
 from app.operations.models import ServerValue, server_values
 from app.settings import IN_PROCESS_BROKER, Settings
 from satura.errors import InputError
 
 LAST_SWEEP = "last_sweep"
+SECRET_KEY = "secret_key"
 _WORKER_MISSED = timedelta(seconds=6 * SWEEP_SECONDS)
 
 
 def connect(settings: Settings) -> None:
-    """Point this process at its database and broker."""
+    """Point this process at its database, broker and data folder."""
     feature_modules("models")
     if settings.database_url is None:
         make_private_folder(settings.data)
@@ -30,6 +31,12 @@ def connect(settings: Settings) -> None:
         require_cluster_extra("redis")
     db.open(settings.database)
     configure_queue(settings)
+    celery.conf.data_folder = settings.data
+
+
+def data_folder() -> Path:
+    """The one that this process was connected with, for tasks, which are given no settings."""
+    return celery.conf.data_folder
 
 
 def require_cluster_extra(package: str) -> None:
@@ -47,9 +54,9 @@ def make_private_folder(folder: Path) -> None:
 def secret_key() -> str:
     """Generated at the first start, so that there is no default and nothing to configure."""
     with db.write() as session:
-        stored = session.get(ServerValue, "secret_key")
+        stored = session.get(ServerValue, SECRET_KEY)
         if stored is None:
-            stored = ServerValue(name="secret_key", value=secrets.token_urlsafe(32))
+            stored = ServerValue(name=SECRET_KEY, value=secrets.token_urlsafe(32))
             session.add(stored)
         return stored.value
 

@@ -10,16 +10,19 @@ from flask_login import current_user
 from app.accounts.access import of_study, requires
 from app.accounts.models import Role
 from app.db.transactions import Session, db
+from app.exchange.models import imported_participants
 from app.protocol.answers import answers_in
 from app.protocol.models import answers
 from app.quality.forms import ReasonForm
 from app.quality.models import Screening, flags
+from app.quality.search import matching
 from app.quality.services import count_flagged, open_flags, set_excluded
-from app.recruiters.models import recruits
 from app.recruiters.services import recruit_of
 from app.review.models import DecisionOutcome, decisions
 from app.studies.models import Group, concepts, groups, samples
+from app.studies.services import log_change
 from app.survey.models import ListingState, Participant, Source, listings, participants, responses
+from app.survey.withdrawal import is_being_erased, withdraw
 from app.web.paging import requested_page
 
 blueprint = Blueprint("quality", __name__, url_prefix="/studies/<int:study_id>/participants")
@@ -27,6 +30,7 @@ blueprint = Blueprint("quality", __name__, url_prefix="/studies/<int:study_id>/p
 _SUBMITTED = sa.select(sa.func.count()).where(
     listings.c.participant_id == participants.c.id, listings.c.state == ListingState.SUBMITTED
 )
+_IMPORTED_NAME = sa.select(imported_participants.c.name)
 
 
 @blueprint.get("")
@@ -41,12 +45,10 @@ def index(study_id: int) -> ResponseReturnValue:
         .where(_shown(request.args.get("show", "")))
         .order_by(participants.c.id.desc())
     )
-    if search := request.args.get("q", "").strip():
-        recruited = sa.select(recruits.c.participant_id).filter_by(external_id=search)
-        named = participants.c.pseudonym.icontains(search, autoescape=True)
-        query = query.where(named | participants.c.id.in_(recruited))
     kinds = open_flags(study_id, flags.c.kind, sa.func.count(flags.c.participant_id.distinct()))
     with db.read() as session:
+        if search := request.args.get("q", "").strip():
+            query = query.where(matching(session, study_id, search))
         page = requested_page(session, query)
         return render_template(
             "quality/index.html",
@@ -102,8 +104,24 @@ def participant(study_id: int, participant_id: int) -> ResponseReturnValue:
                 answers_in(study_id).where(answers.c.participant_id == participant_id)
             ).all(),
             recruit=recruit_of(session, participant_id),
+            imported_name=session.run(
+                _IMPORTED_NAME.filter_by(participant_id=participant_id)
+            ).scalar(),
+            being_erased=is_being_erased(session, participant_id),
             lists=_lists_of(session, participant_id),
         )
+
+
+@blueprint.post("/<int:participant_id>/erase")
+@requires(Role.RESEARCHER)
+def erase(study_id: int, participant_id: int) -> ResponseReturnValue:
+    with db.read() as session:
+        person = of_study(session, Participant, participant_id)
+    withdraw(study_id, participant_id, with_id="with_id" in request.form)
+    with db.write(study_id) as session:
+        change = f"Erased participant {person.pseudonym} at their request."
+        log_change(session, study_id, change, current_user.id)
+    return redirect(url_for(".participant", study_id=study_id, participant_id=participant_id))
 
 
 def _lists_of(session: Session, participant_id: int) -> list[list[Any]]:

@@ -6,7 +6,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.db.transactions import Session
-from app.exchange.models import imported_participants
 from app.recruiters.links import entry_url
 from app.recruiters.models import Credit, Recruiter, personal_links, recruits
 from app.recruiters.platforms import PLATFORMS
@@ -17,8 +16,6 @@ from satura.errors import InputError
 from satura.output.tables import Table
 
 MAX_PERSONAL_LINKS = 50_000
-
-_HAS_ID = recruits.c.external_id.is_not(None) | recruits.c.submission_id.is_not(None)
 
 
 def payments(session: Session, study_id: int) -> Table:
@@ -42,37 +39,6 @@ def payments(session: Session, study_id: int) -> Table:
     )
     result = session.run(query)
     return Table(list(result.keys()), result.all())
-
-
-def count_ids(session: Session, study_id: int) -> int:
-    counted = sa.select(sa.func.count()).where(recruits.c.study_id == study_id, _HAS_ID)
-    imported = sa.select(sa.func.count()).where(*_imported_ids(study_id))
-    return sum(session.run(query).scalar_one() for query in (counted, imported))
-
-
-def _imported_ids(study_id: int) -> list[sa.ColumnElement[bool]]:
-    """An imported file may have named its participants by a recruiter's ids."""
-    own = sa.select(participants.c.id).where(participants.c.study_id == study_id)
-    columns = imported_participants.c
-    return [columns.participant_id.in_(own), columns.name.is_not(None)]
-
-
-def erase_ids(session: Session, study_id: int) -> int:
-    """All but those still needed: of people at work now, or whose credit is on its way."""
-    at_work = sa.select(participants.c.id).where(
-        participants.c.study_id == study_id, participants.c.holds_until.is_not(None)
-    )
-    erasable = recruits.update().where(
-        recruits.c.study_id == study_id,
-        _HAS_ID,
-        recruits.c.credit != Credit.DUE,
-        recruits.c.participant_id.not_in(at_work),
-    )
-    erasures = (
-        erasable.values(external_id=None, submission_id=None),
-        imported_participants.update().where(*_imported_ids(study_id)).values(name=None),
-    )
-    return sum(session.run(erasure).rowcount for erasure in erasures)
 
 
 def credit_problems(session: Session, study_id: int) -> list[Any]:

@@ -7,7 +7,7 @@ from app.accounts.access import requires
 from app.accounts.models import Role
 from app.db.transactions import Session, db
 from app.protocol.services import protocol_of
-from app.recruiters import roster
+from app.recruiters import personal_ids, roster
 from app.recruiters.forms import PersonalLinksForm, RecruitingForm, users_of
 from app.recruiters.links import address_problem, handout
 from app.recruiters.models import Recruiter
@@ -69,7 +69,7 @@ def _page(form: RecruitingForm, links_form: PersonalLinksForm) -> str:
             granted=roster.credits_granted(session, study_id),
             problems=roster.credit_problems(session, study_id),
             links=roster.count_links(session, study_id),
-            ids=roster.count_ids(session, study_id),
+            ids=personal_ids.count_ids(session, study_id),
         )
 
 
@@ -157,8 +157,8 @@ def payments(study_id: int) -> ResponseReturnValue:
 @requires(Role.RESEARCHER)
 def erase_ids(study_id: int) -> ResponseReturnValue:
     with db.write(study_id) as session:
-        erased = f"Erased {counted(roster.erase_ids(session, study_id), 'recruiter’s id')}."
+        erased = f"Erased {counted(personal_ids.erase_ids(session, study_id), 'recruiter’s id')}."
         log_change(session, study_id, erased, current_user.id)
-        kept = roster.count_ids(session, study_id)
+        kept = personal_ids.count_ids(session, study_id)
     still = f" Kept {kept:,}, of people who are taking part now or await their credit."
     return _done(erased + still if kept else erased)

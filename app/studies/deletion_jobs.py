@@ -10,8 +10,11 @@ from app.db.columns import now
 from app.db.transactions import Session, db, in_batches
 from app.jobs.kinds import performs
 from app.jobs.models import JobKind
+from app.jobs.queue import send
 from app.jobs.runner import RunningJob
 from app.jobs.services import create_job
+from app.retractions.ledger import FINISH_ERASURES_TASK, record, wait_for_last_copies
+from app.retractions.models import RetractionKind
 from app.studies.models import Status, Study, concepts, studies
 
 
@@ -20,6 +23,7 @@ def request_deletion(session: Session, study: Study, account_id: int | None) -> 
     study.status, study.deleting_since = Status.CLOSED, now()
     for access in (Membership, Invitation):
         session.exec(delete(access).filter_by(study_id=study.id))
+    record(session, RetractionKind.STUDY, study.id)
     return create_job(
         session,
         JobKind.DELETE_STUDY,
@@ -41,4 +45,7 @@ def delete_study(job: RunningJob, study_id: int) -> dict[str, Any]:
         job.report(done / len(batches))
     with db.write(study_id) as session:
         session.run(studies.delete().where(studies.c.id == study_id))
-    return {"message": "The study and all its data are deleted."}
+    send(FINISH_ERASURES_TASK)
+    if wait_for_last_copies(study_id):
+        return {"message": "The study and all its data are deleted."}
+    return {"message": "The study is deleted. The last copies of its data are being erased now."}

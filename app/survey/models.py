@@ -58,7 +58,6 @@ class Participant(SQLModel, table=True):
         UniqueConstraint("study_id", "pseudonym"),
         Index("ix_participant_summary", "study_id", "source", "progress", "included"),
         partial_index("ix_participant_holding", "holds_until", where="holds_until IS NOT NULL"),
-        partial_index("ix_participant_erasing", "study_id", where="erasing_since IS NOT NULL"),
         partial_index("ix_participant_left_out", "study_id", where="NOT included"),
         partial_index("ix_participant_preview", "started_at", where="source = 'preview'"),
     )
@@ -86,8 +85,6 @@ class Participant(SQLModel, table=True):
     finished_at: datetime | None = None
     # When their reservations expire, unless they act again first.
     holds_until: datetime | None = None
-    # Set from a withdrawal until the last copies of their text are gone.
-    erasing_since: datetime | None = None
 
 
 class Listing(SQLModel, table=True):

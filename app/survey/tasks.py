@@ -5,7 +5,6 @@ from app.db.transactions import db
 from app.survey.assignment import release
 from app.survey.models import participants
 from app.survey.visits import PREVIEW_LIFETIME
-from app.survey.withdrawal import finish_erasures
 
 # A literal, so that the query planner sees the partial index's own condition.
 _IS_PREVIEW = participants.c.source == sa.literal_column("'preview'")
@@ -14,7 +13,6 @@ _IS_PREVIEW = participants.c.source == sa.literal_column("'preview'")
 def sweep() -> None:
     _free_abandoned_places()
     _delete_old_previews()
-    finish_erasures()
 
 
 def _free_abandoned_places() -> None:

@@ -8,7 +8,6 @@ from flask_babel import Babel
 from flask_bootstrap import Bootstrap5
 
 from app.accounts.access import enforce_access, login_manager
-from app.db.transactions import db
 from app.features import bundled, feature_modules
 from app.operations.logs import log_failure
 from app.operations.services import secret_key
@@ -66,7 +65,6 @@ def create_app(settings: Settings, *, only_local: bool = False) -> Flask:
     )
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     locate(app, settings, only_local=only_local)
-    _follow_restores(app)
     # First, so that nobody's upload is read before they are known to be allowed one.
     app.before_request(enforce_access)
     app.after_request(_add_headers)
@@ -84,17 +82,6 @@ def create_app(settings: Settings, *, only_local: bool = False) -> Flask:
         app.register_blueprint(module.blueprint)
     cache_assets(app)
     return app
-
-
-def _follow_restores(app: Flask) -> None:
-    """A backup brings its own secret key, on which every process must agree."""
-    restores = db.restores
-
-    @app.before_request
-    def reload_key() -> None:
-        nonlocal restores
-        if db.restores != restores:
-            app.secret_key, restores = secret_key(), db.restores
 
 
 def _add_headers(response: Response) -> Response:

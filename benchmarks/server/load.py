@@ -12,8 +12,9 @@ import sqlalchemy as sa
 
 from app.db.transactions import db
 from app.monitor.recompute import recompute
-from app.operations.backups import back_up, restore
+from app.operations.backups import back_up
 from app.operations.migrations import migrate
+from app.operations.restoring import restore
 from app.operations.services import connect
 from app.survey.models import ListingState, listings
 from benchmarks.common.printing import milliseconds, percentile, print_table

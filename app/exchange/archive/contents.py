@@ -25,6 +25,7 @@ LEFT_OUT = {
     "membership": "belongs to the server",
     "invitation": "a secret",
     "readtoken": "a secret",
+    "retraction": "belongs to the server",
     "servervalue": "belongs to the server",
     "recruiting": "holds completion codes, with which payment is claimed",
     "recruiter_connection": "a secret",

@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user
 from sqlmodel import col, select
 
+from app.accounts import revocations
 from app.accounts.access import of_study, public, requires
 from app.accounts.models import Account, Role
 from app.db.transactions import db
@@ -44,7 +45,7 @@ def index(study_id: int) -> ResponseReturnValue:
 @requires(Role.RESEARCHER)
 def revoke(study_id: int, link_id: int) -> ResponseReturnValue:
     with db.write(study_id) as session:
-        session.delete(of_study(session, ReadToken, link_id))
+        revocations.revoke(session, of_study(session, ReadToken, link_id))
         return saved(session, "The link is revoked.", url_for(".index", study_id=study_id))
 
 

@@ -43,7 +43,10 @@ class Upload:
 
     def content(self) -> bytes:
         if not (content := b"".join(read_file(self.holder_id, FILE))):
-            raise InputError("The file is empty, or was uploaded over a day ago. Upload it again.")
+            raise InputError(
+                "The file is empty or no longer here. Uploads are kept for a day, or until a "
+                "participant’s data is erased. Upload it again."
+            )
         return content
 
     def layout(self) -> Layout:

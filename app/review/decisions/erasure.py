@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from sqlmodel import select
 
 from app.db.transactions import Session, in_batches
-from app.exchange.models import additions, imports
+from app.exchange.models import additions, imported_participants, imports
 from app.review.decisions.current import GOVERNS, IDS, rows_by_ids
 from app.review.decisions.log import set_code
+from app.review.decisions.quotations import ERASED, Quotations, erase_from_definitions
 from app.review.models import (
     Code,
     CodeChange,
@@ -30,8 +31,6 @@ from app.review.suggestions.suggesters import forget_study
 from app.studies.models import concepts, studies
 from app.survey.models import listings, participants, responses
 from coding.normalise import fold
-
-ERASED = "(erased)"
 
 
 def erase_responses(session: Session, study_id: int, participant_id: int) -> None:
@@ -54,13 +53,16 @@ def erase_responses(session: Session, study_id: int, participant_id: int) -> Non
     began = session.run(
         sa.select(participants.c.started_at).filter_by(id=participant_id)
     ).scalar_one()
+    given_ids = {part.code_id for part in given}
     suspects = _not_older(
-        session, {part.code_id for part in given} | _named(session, study_id, texts), began
+        session, given_ids | _named(session, study_id, texts), participant_id, began
     )
+    quotations = Quotations(session, study_id, texts)
+    erase_from_definitions(session, quotations, codes.c.study_id == study_id, given_ids, began)
     from_words = {part.code_id for part in given if part.method == Method.BAG_OF_WORDS}
-    _erase_labels(session, suspects, texts, from_words)
+    _erase_labels(session, suspects, texts, from_words, quotations)
     _relearn(session, study_id)
-    _erase_primers(session, study_id, texts)
+    _erase_primers(session, study_id, texts, quotations)
 
 
 def _unpunctuated(text: str) -> str:
@@ -74,7 +76,9 @@ def _relearn(session: Session, study_id: int) -> None:
     session.after_commit(lambda: forget_study(study_id))
 
 
-def _erase_primers(session: Session, source_id: int, texts: set[str]) -> None:
+def _erase_primers(
+    session: Session, source_id: int, texts: set[str], quotations: Quotations
+) -> None:
     """From the studies on this server that learnt their suggestions from this one."""
     primed = sa.select(*imports.c["id", "study_id"]).filter_by(source_study_id=source_id)
     for import_id, study_id in session.run(primed).all():
@@ -83,8 +87,12 @@ def _erase_primers(session: Session, source_id: int, texts: set[str]) -> None:
             session.run(copies.where(primers.c.phrase.in_(batch)))
         unwritten = texts - _still_written(session, study_id, texts)
         brought = sa.select(additions.c.code_id).filter_by(data_import_id=import_id)
-        labels = _named(session, study_id, unwritten).intersection(session.run(brought).scalars())
-        _erase_labels(session, labels, unwritten, set())
+        created = codes.c.id.in_(brought.filter_by(filled_in=None))
+        copied = session.run(sa.select(*codes.c["id", "label"]).where(created)).all()
+        quoting = {code.id for code in copied if quotations.removed_from(code.label) != code.label}
+        named = _named(session, study_id, unwritten) & {code.id for code in copied}
+        erase_from_definitions(session, quotations, codes.c.id.in_(brought), named)
+        _erase_labels(session, named | quoting, unwritten, set(), quotations)
         _relearn(session, study_id)
 
 
@@ -114,21 +122,33 @@ def _named(session: Session, study_id: int, texts: set[str]) -> set[int]:
     return {code_id for query in batches for code_id in session.run(query).scalars()}
 
 
-def _not_older(session: Session, code_ids: set[int], began: datetime) -> set[int]:
-    """A label that was imported, or last written before they began, did not come from them."""
+def _not_older(
+    session: Session, code_ids: set[int], participant_id: int, began: datetime
+) -> set[int]:
+    """A label did not come from them if it is from another file, or from before they began."""
     changed = sa.select(code_changes.c.code_id, sa.func.max(actions.c.at)).join(actions)
     changed = changed.where(code_changes.c.code_id.in_(IDS)).group_by(code_changes.c.code_id)
     last = {row[0]: row[1] for row in rows_by_ids(session, changed, code_ids)}
-    brought = sa.select(additions.c.code_id).where(additions.c.code_id.in_(IDS))
+    own_file = sa.select(imported_participants.c.data_import_id).filter_by(
+        participant_id=participant_id
+    )
+    brought = sa.select(additions.c.code_id).where(
+        additions.c.code_id.in_(IDS), additions.c.data_import_id.not_in(own_file)
+    )
     imported = {row.code_id for row in rows_by_ids(session, brought, code_ids)}
     return {id_ for id_ in code_ids if (last[id_] >= began if id_ in last else id_ not in imported)}
 
 
 def _erase_labels(
-    session: Session, code_ids: set[int], texts: set[str], from_words: set[int]
+    session: Session,
+    code_ids: set[int],
+    texts: set[str],
+    from_words: set[int],
+    quotations: Quotations,
 ) -> None:
     def is_theirs(label: str) -> bool:
-        return fold(label) in texts or _unpunctuated(label) in texts
+        is_their_text = fold(label) in texts or _unpunctuated(label) in texts
+        return is_their_text or quotations.removed_from(label) != label
 
     for code_id in sorted(code_ids):
         code = session.get_one(Code, code_id)

@@ -6,8 +6,9 @@ import pytest
 
 from app.db.transactions import db
 from app.monitor.recompute import assess_stale, store
-from app.operations.backups import back_up, restore
+from app.operations.backups import back_up
 from app.operations.migrations import migrate
+from app.operations.restoring import restore
 from app.operations.services import connect, secret_key
 from app.studies.models import Study, samples
 from app.studies.services import create_study
@@ -41,7 +42,7 @@ def test_a_restore_brings_the_backup_back_and_keeps_what_it_replaces(database, s
     factories.settle()
     later = all_rows()
 
-    replaced = restore(backup, database.data)
+    replaced = restore(backup, database.data).replaced
     assert all_rows() == before
     restore(replaced, database.data)
     assert all_rows() == later
@@ -51,7 +52,7 @@ def test_studies_that_have_no_owner_yet_are_kept_too(database, tmp_path):
     back_up(tmp_path / "empty.db")
     with db.write() as session:
         create_study(session, Study(name="Imported at the command line"), None)
-    replaced = restore(tmp_path / "empty.db", database.data)
+    replaced = restore(tmp_path / "empty.db", database.data).replaced
     assert replaced
     restore(replaced, database.data)
     assert [study.name for study in factories.rows(Study)] == ["Imported at the command line"]
@@ -71,8 +72,8 @@ def test_a_backup_moves_a_server_to_the_other_kind_of_database(database, backup,
         other.data.mkdir()
         db.open(other.database)
         migrate()
-        assert restore(backup, other.data) is None
-        assert (all_rows(), secret_key()) == (before, key)
+        assert restore(backup, other.data).replaced is None
+        assert all_rows() == before and secret_key() != key
         factories.make_account("newcomer")
         connect(database)
 
@@ -147,7 +148,7 @@ def test_a_backup_is_private_and_overwrites_nothing(backup, tmp_path):
         back_up(backup)
     with pytest.raises(InputError, match="No such file"):
         back_up(tmp_path / "missing" / "backup.db")
-    assert not list(tmp_path.glob(".satura-*"))
+    assert not list(tmp_path.glob("satura-unfinished-*"))
 
 
 def test_the_commands_back_up_and_ask_before_they_replace(database, study):

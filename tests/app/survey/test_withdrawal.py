@@ -7,9 +7,9 @@ from app.jobs.services import save_file
 from app.quality.services import set_excluded
 from app.studies.places import paid_participants
 from app.survey.models import Participant
-from app.survey.tasks import sweep
 from tests.app.factories import add_list, code_phrases, make_study, rows, sample_of, settle
-from tests.app.survey.protocols import add_question, change
+from tests.app.operations.erased import files_holding, finish
+from tests.app.survey.protocols import add_question
 from tests.app.survey.walker import Screen
 
 
@@ -45,20 +45,7 @@ def test_withdrawal_erases_the_text_wherever_it_went(database, study, walker):
     assert walker.send(second, "zebra late").ending == "withdrawn"
     sample = sample_of(study, first.concept)
     assert (sample.T, sample.S_obs, sample_of(study, second.concept).reserved) == (1, 1, 0)
-    assert "zebra" not in everything_stored()
-    sweep()
-    assert not any(b"zebra" in path.read_bytes() for path in database.data.glob("satura.db*"))
-
-
-def test_a_job_under_way_loses_its_files_once_it_ends(study, walker):
-    job = add_job(study, "held")
-    withdraw(walker, walker.start(study))
-    later = add_job(study, "done")
-    change(Job, job.id, status="done")
-    settle()
-    sweep()
-    assert [each.id for each in rows(Job)] == [later.id]
-    assert rows(Participant)[0].erasing_since is None
+    assert files_holding(database, "zebra") == []
 
 
 def test_another_study_loses_the_analyses_that_drew_on_this_one(study, walker, owner, client):
@@ -72,6 +59,7 @@ def test_another_study_loses_the_analyses_that_drew_on_this_one(study, walker, o
     settle()
     assert ["zebra" in str(job.result) for job in rows(Job)] == [True, False]
     withdraw(walker, screen)
+    finish()
     assert [job.arguments["versus"] for job in rows(Job)] == [None]
     assert "zebra" not in everything_stored()
 

@@ -1,0 +1,77 @@
+"""Applies erasures to the backups in the data folder."""
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import sqlalchemy as sa
+from sqlmodel import col, select
+
+from app.db.transactions import db
+from app.jobs.models import jobs
+from app.operations.backups import BACKUPS, copy_pages, drafting, upgraded_copy
+from app.operations.reapplying import reapply
+from app.retractions.ledger import ids_by_identity
+from app.retractions.models import ERASURES, Retraction, RetractionKind, retractions
+from app.studies.models import studies
+from app.survey.models import Progress, participants
+from satura.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+def erase_from_backups(data: Path) -> None:
+    """Call it while `holding_backups`. A backup that holds nothing erased is left as it is."""
+    with db.read() as session:
+        # A database may be backed up before it is upgraded.
+        if not sa.inspect(session.connection()).has_table(retractions.name):
+            return
+        erasures = session.exec(select(Retraction).where(col(Retraction.kind).in_(ERASURES))).all()
+    for backup in sorted((data / BACKUPS).glob("*.db")) if erasures else []:
+        try:
+            if _holds_any(backup, erasures):
+                _rewrite(backup, erasures)
+        except (InputError, sa.exc.DatabaseError):
+            logger.warning("%s cannot be rewritten, and may hold erased data. Delete it.", backup)
+
+
+def _holds_any(backup: Path, erasures: Sequence[Retraction]) -> bool:
+    """It reads only what every version's schema has, so that the backup need not be upgraded."""
+    read_only = {"uri": "true", "immutable": "1"}
+    url = sa.URL.create("sqlite", database=backup.resolve().as_uri(), query=read_only)
+    with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
+        study_ids = ids_by_identity(connection, studies)
+        has_ledger = sa.inspect(connection).has_table(retractions.name)
+        return any(
+            _holds(connection, entry, study_ids[entry.study], has_ledger)
+            for entry in erasures
+            if entry.study in study_ids
+        )
+
+
+def _holds(connection: sa.Connection, entry: Retraction, study_id: int, has_ledger: bool) -> bool:
+    same = entry.model_dump(include={"kind", "study", "subject"})
+    known = sa.select(retractions.c.finished).filter_by(**same).where(retractions.c.at >= entry.at)
+    if has_ledger and (finished := connection.scalar(known)) is not None:
+        return not finished
+    if not entry.subject:
+        return True
+    person = sa.select(participants.c.id).filter_by(study_id=study_id, pseudonym=entry.subject)
+    if entry.kind == RetractionKind.WITHDRAWAL:
+        person = person.where(participants.c.progress != Progress.WITHDRAWN)
+    return connection.scalar(person) is not None
+
+
+def _rewrite(backup: Path, erasures: Sequence[Retraction]) -> None:
+    """Through a copy, so that a crash cannot damage the backup."""
+    with upgraded_copy(backup, backup.parent) as stored, drafting(backup) as draft:
+        with stored.write() as session:
+            reapply(session, erasures)
+            session.run(jobs.delete())
+            session.run(retractions.update().values(finished=True))
+        with stored.snapshot() as source:
+            copy_pages(source, draft)
+        # A script that prunes backups goes by their dates.
+        dated = backup.stat()
+    os.utime(backup, (dated.st_atime, dated.st_mtime))
