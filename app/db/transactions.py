@@ -1,6 +1,7 @@
 """Transactions. Reads see one snapshot; a study's writes happen one at a time."""
 
 import sqlite3
+import threading
 import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 import sqlmodel
 
+from app.db.cache import StudyCache
 from app.db.sqlite_commits import SharedCommits
 from coding.words import unaccented
 from satura.errors import InputError
@@ -121,16 +123,18 @@ class Database:
     engine: sa.Engine
 
     def __init__(self) -> None:
-        # For what a process derives from this database and keeps, such as a study's suggester.
-        self.memory: dict[Any, Any] = {}
+        self.cache = StudyCache()
+        self._this_thread = threading.local()
         self.restores = 0
         self._checked_at = 0.0
 
     def open(self, url: str) -> None:
         if hasattr(self, "engine"):
             self.engine.dispose()
-        self.memory, self.restores, self._checked_at = {}, 0, 0
+        self.cache, self.restores, self._checked_at = StudyCache(), 0, 0
         self.is_sqlite = url.startswith("sqlite")
+        # Set by a command that shares its SQLite file with a running server.
+        self.is_beside_server = False
         # Parameters hold what participants wrote, which must stay out of errors and logs.
         self.engine = sa.create_engine(
             url,
@@ -166,14 +170,29 @@ class Database:
 
     @contextmanager
     def write(self, study_id: int = SERVER_WIDE) -> Iterator[Session]:
-        """A transaction that is alone in writing to the study. Keep it short, and never nest it."""
+        """A transaction that is alone in writing to the study. Keep it short."""
         transaction = self._commits.transaction() if self.is_sqlite else self._locked(study_id)
-        with transaction as connection, Session(connection, shared=self.is_sqlite) as session:
+        with (
+            self._never_nested(),
+            transaction as connection,
+            Session(connection, shared=self.is_sqlite) as session,
+        ):
             self._notice_restore(connection)
             yield session
             session.finish()
         for callback in session.committed:
             callback()
+
+    @contextmanager
+    def _never_nested(self) -> Iterator[None]:
+        """A write inside another would wait for ever for the lock that its own thread holds."""
+        if getattr(self._this_thread, "is_writing", False):
+            raise RuntimeError("A write transaction was begun inside another.")
+        self._this_thread.is_writing = True
+        try:
+            yield
+        finally:
+            self._this_thread.is_writing = False
 
     @contextmanager
     def _locked(self, study_id: int) -> Iterator[sa.Connection]:
@@ -185,7 +204,7 @@ class Database:
     def exclusive(self) -> Iterator[sa.Connection]:
         """A transaction that keeps every other writer waiting, for a migration or a restore."""
         alone = self._commits.alone() if self.is_sqlite else nullcontext()
-        with alone, self.engine.connect() as connection:
+        with self._never_nested(), alone, self.engine.connect() as connection:
             if self.is_sqlite:
                 # A batch migration drops the old table, which would delete its cascading children.
                 connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
@@ -224,7 +243,7 @@ class Database:
             self._checked_at = time.monotonic()
             restores = int(connection.execute(_COUNT_RESTORES).scalar() or 0)
             if restores > self.restores:
-                self.memory, self.restores = {}, restores
+                self.cache, self.restores = StudyCache(), restores
 
 
 def _make_private(file: Path) -> None:

@@ -8,7 +8,6 @@ from sqlmodel import col, select
 
 from app.accounts.models import Account
 from app.db.transactions import db
-from app.exchange.imports.staging import make_room_for_server
 from app.operations.migrations import connect_to_existing, migrate
 from app.operations.services import connect, worker_is_running
 from app.settings import Settings
@@ -25,8 +24,7 @@ def open_folder(data: Path | None, *, create: bool = False) -> None:
         migrate(settings.data)
     else:
         connect_to_existing(settings)
-    if db.is_sqlite and worker_is_running():
-        make_room_for_server()
+    db.is_beside_server = db.is_sqlite and worker_is_running()
 
 
 def owner_id() -> int | None:

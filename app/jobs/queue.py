@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from weakref import WeakValueDictionary
 
 from celery import Celery
 from kombu import Connection
@@ -67,6 +68,9 @@ class _Outbox:
 
 
 _outbox = _Outbox()
+# A lock lasts only while a thread holds it or waits for it.
+_work_locks: WeakValueDictionary[object, threading.Lock] = WeakValueDictionary()
+_finding_lock = threading.Lock()
 
 
 def broker_options(url: str) -> dict[str, object]:
@@ -116,7 +120,8 @@ def send_after_commit(session: Session, task_name: str, *arguments: int) -> None
 
 def run_alone(work: Callable[..., object], *arguments: int, wait_seconds: float = 0) -> None:
     """Do the work, unless another thread of this worker is still doing the same after the wait."""
-    lock = db.memory.setdefault((work, arguments), threading.Lock())
+    with _finding_lock:
+        lock = _work_locks.setdefault((db.engine, work, arguments), threading.Lock())
     if lock.acquire(timeout=wait_seconds):
         try:
             work(*arguments)

@@ -43,6 +43,10 @@ class _Suggested:
     by_phrase: dict[int, Pending] = field(default_factory=dict)
 
 
+class _SuggestedBySample(dict[int, _Suggested]):
+    pass
+
+
 def with_projection(
     session: Session,
     study_id: int,
@@ -52,7 +56,7 @@ def with_projection(
     evidence: Evidence,
 ) -> Evidence:
     """The evidence with its projected reading, where that could change the verdict."""
-    remembered: dict[int, _Suggested] = db.memory.setdefault(("projection", study_id), {})
+    remembered = db.cache.get(_SuggestedBySample, study_id, _SuggestedBySample)
     suggested = remembered.pop(sample.id, None)
     if not worth_projecting(rule, evidence):
         return evidence

@@ -56,10 +56,7 @@ class Protocol:
 
 def protocol_of(session: Session, study: Any) -> Protocol:
     stamp = (study.protocol_version, study.language, study.concepts_per_participant)
-    cached = db.memory.get((Protocol, study.id))
-    if cached is None or cached[0] != stamp:
-        cached = db.memory[Protocol, study.id] = (stamp, _load(session, study))
-    return cached[1]
+    return db.cache.get(Protocol, study.id, lambda: _load(session, study), stamp)
 
 
 def _load(session: Session, study: Any) -> Protocol:

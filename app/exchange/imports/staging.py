@@ -19,11 +19,6 @@ _GAP_SECONDS = 0.005
 _GAP_FOR_SERVER_SECONDS = 0.026
 
 
-def make_room_for_server() -> None:
-    """For a command that shares its SQLite file with a running server."""
-    db.memory[make_room_for_server] = _GAP_FOR_SERVER_SECONDS
-
-
 class Stage:
     """Call `session` before each small step. It commits and starts afresh when it is time."""
 
@@ -36,7 +31,7 @@ class Stage:
     def session(self) -> Session:
         if self._session is None or time.monotonic() > self._deadline:
             self.commit()
-            time.sleep(db.memory.get(make_room_for_server, _GAP_SECONDS))
+            time.sleep(_GAP_FOR_SERVER_SECONDS if db.is_beside_server else _GAP_SECONDS)
             self._session = self.transaction.enter_context(db.write(self.study_id))
             self._deadline = time.monotonic() + _HOLD_SECONDS
             self.update(alive_at=now())

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import select
 
-from app.db.transactions import Session, in_batches
+from app.db.transactions import Session, db, in_batches
 from app.exchange.models import additions, imported_participants, imports
 from app.review.decisions.current import GOVERNS, IDS, rows_by_ids
 from app.review.decisions.log import set_code
@@ -27,7 +27,6 @@ from app.review.models import (
     recoding_parts,
     recodings,
 )
-from app.review.suggestions.suggesters import forget_study
 from app.studies.models import concepts, studies
 from app.survey.models import listings, participants, responses
 from coding.normalise import fold
@@ -73,7 +72,7 @@ def _unpunctuated(text: str) -> str:
 def _relearn(session: Session, study_id: int) -> None:
     study = studies.update().where(studies.c.id == study_id)
     session.run(study.values(coding_epoch=studies.c.coding_epoch + 1))
-    session.after_commit(lambda: forget_study(study_id))
+    session.after_commit(lambda: db.cache.forget(study_id))
 
 
 def _erase_primers(

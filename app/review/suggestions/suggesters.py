@@ -21,7 +21,6 @@ REFIT_TASK = "refit_ranker"
 _PHRASES_AT_ONCE = 25
 _ASK_AGAIN_SECONDS = 60
 _PATIENCE_SECONDS = 0.7
-_IDLE_SECONDS = 3600
 
 
 @dataclass
@@ -30,22 +29,11 @@ class _Slot:
     learner: "Learner | None" = None
     loaded: float = 0
     labels: Labels | None = None
-    used: float = field(default_factory=time.monotonic)
     refit_asked: tuple[int, float] = (-1, 0)
 
 
-def _slots() -> dict[int, _Slot]:
-    return db.memory.setdefault("suggesters", {})
-
-
 def _slot(study_id: int) -> _Slot:
-    slots, moment = _slots(), time.monotonic()
-    if study_id not in slots:
-        for idle in [id_ for id_, slot in [*slots.items()] if slot.used < moment - _IDLE_SECONDS]:
-            forget_study(idle)
-    slot = slots.setdefault(study_id, _Slot())
-    slot.used = moment
-    return slot
+    return db.cache.get(_Slot, study_id, _Slot)
 
 
 @contextmanager
@@ -88,11 +76,6 @@ def still_loading(study_id: int) -> float | None:
     elif slot.lock.acquire(timeout=_PATIENCE_SECONDS):
         slot.lock.release()
     return None if _is_ready(slot.learner) else slot.loaded
-
-
-def forget_study(study_id: int) -> None:
-    """Drop what this process has learnt. Other processes notice `coding_epoch`."""
-    _slots().pop(study_id, None)
 
 
 def _is_ready(learner: "Learner | None") -> bool:

@@ -101,9 +101,9 @@ def test_a_backup_taken_during_submissions_is_one_moment(study, tmp_path):
 
 
 def test_running_processes_forget_what_they_derived_from_replaced_data(database, backup):
-    db.memory["derived"] = "from the replaced data"
+    derived = db.cache.get(list, 1, list)
     assert satura(database, "restore", backup, "--yes").returncode == 0
-    factories.wait_until(lambda: texts() and "derived" not in db.memory)
+    factories.wait_until(lambda: texts() and db.cache.get(list, 1, list) is not derived)
 
 
 def test_an_estimate_of_replaced_data_does_not_overwrite_the_restored_one(database, study, backup):

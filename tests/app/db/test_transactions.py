@@ -166,3 +166,10 @@ def test_a_result_left_half_read_does_not_hold_later_transactions_in_the_past(da
         set_server_value("a", "new")
     assert server_value("a") == "new"
     set_server_value("a", "newer")
+
+
+def test_a_write_inside_another_is_refused_and_frees_the_lock(database):
+    with pytest.raises(RuntimeError, match="inside another"), db.write(1), db.write(1):
+        pass
+    set_server_value("after", "1")
+    assert server_value("after") == "1"
