@@ -45,6 +45,8 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     # Sentences that a methods paragraph about these data must hold.
     caveats: list[str] = field(default_factory=list)
+    # What a file says of each (group, participant), such as their age, by the column's heading.
+    answers: dict[tuple[str, str], dict[str, str]] = field(default_factory=dict)
 
     @cached_property
     def listings(self) -> dict[SampleKey, dict[str, list[Response]]]:

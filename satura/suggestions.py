@@ -15,9 +15,10 @@ from satura.dataset import Dataset, Response
 from satura.output.tables import Table
 from satura.progress import Progress
 from satura.reading.grids import Source
-from satura.reading.layout import Sheet
 from satura.reading.options import ReadOptions
-from satura.reading.responses import find_layout, read_layout
+from satura.reading.proposal import find_layout
+from satura.reading.responses import read_layout
+from satura.reading.sheets import Sheet
 
 RANKS = range(1, 6)
 ADDED = (
@@ -46,7 +47,7 @@ def read_uncoded(source: Source, options: ReadOptions) -> Uncoded:
     if not options.split and 2 * several_lines > len(responses):
         sheet, responses = _read(source, replace(options, split="newline"))
     text = sheet.index("response")
-    rows = [cells for _, cells in sheet.rows()] if sheet.columns and text is not None else []
+    rows = [cells for _, cells in sheet.rows()] if sheet.header_row and text is not None else []
     filled = {
         at: row[text] for at, row in enumerate(rows) if text is not None and row[text].strip()
     }

@@ -10,7 +10,7 @@ from satura.analysis.catalogue import ANALYSES, Analysis
 from satura.analysis.options import DEFAULT_REPLICATES, SETTINGS, Options, as_typed
 from satura.analysis.results import Result
 from satura.analysis.samples import Samples, side_by_side, with_types
-from satura.commands.arguments import FILE, load_dataset, naming, reading_options
+from satura.commands.arguments import FILE, load_dataset, naming, reading_options, second_file
 from satura.commands.console import print_table, say
 from satura.dataset import Dataset
 from satura.errors import InputError
@@ -24,13 +24,13 @@ Command = Callable[..., Any]
 
 NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
-VERSUS = click.option("--versus", type=FILE, help="A second study, to treat as another group.")
-TYPES = click.option("--types", type=FILE, help="A concept list whose categories are the types.")
+VERSUS = second_file("--versus", "A second study, to treat as another group.")
+TYPES = second_file("--types", "A concept list whose categories are the types.")
 
 
 def _ratings(*, required: bool) -> Command:
     text = "A table with a concept column and a column for each rating scale."
-    return click.option("--ratings", type=FILE, required=required, help=text)
+    return second_file("--ratings", text, required=required)
 
 
 def _setting(name: str) -> Command:
@@ -58,20 +58,24 @@ def _inputs(
     versus: Path | None = None,
     types: Path | None = None,
     ratings: Path | None = None,
+    versus_layout: ReadOptions | None = None,
+    types_layout: ReadOptions | None = None,
+    ratings_layout: ReadOptions | None = None,
     **settings: Any,
 ) -> tuple[Dataset, Options]:
     dataset = load_dataset(file, reading)
     if versus:
-        with naming(versus):
-            other = load_dataset(versus, reading)
+        with naming(versus, "--versus"):
+            other = load_dataset(versus, versus_layout or reading)
         dataset = side_by_side([(file.stem, dataset), (versus.stem, other)])
         say(*dataset.notes)
     if types:
-        with naming(types):
-            dataset = with_types(dataset, {c.label: c.category for c in read_concepts(types)})
+        with naming(types, "--types"):
+            concepts = read_concepts(types, options=types_layout)
+            dataset = with_types(dataset, {c.label: c.category for c in concepts})
     if ratings:
-        with naming(ratings):
-            settings["ratings"] = read_ratings(ratings, notes := list[str]())
+        with naming(ratings, "--ratings"):
+            settings["ratings"] = read_ratings(ratings, notes := list[str](), ratings_layout)
         for note in notes:
             say(note)
     return dataset, Options(**settings)

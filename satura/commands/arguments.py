@@ -1,5 +1,6 @@
 """The FILE argument and reading options that every command on a file shares."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import fields
@@ -13,7 +14,7 @@ from satura.commands.console import progress_bar, say
 from satura.dataset import Dataset
 from satura.errors import InputError
 from satura.reading.headings import NAMES
-from satura.reading.options import MEGABYTE, SEPARATORS, ReadOptions
+from satura.reading.options import MEGABYTE, PERSON_PER, REPEATS, SEPARATORS, ReadOptions
 from satura.reading.responses import read_dataset
 
 Command = Callable[..., Any]
@@ -22,14 +23,17 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SLOW_FILE_BYTES = 8 * MEGABYTE
 
 
-def _columns(_context: click.Context, _option: click.Parameter, pairs: list[str]) -> dict[str, str]:
-    columns = {}
+def _pairs(_context: click.Context, option: click.Parameter, pairs: list[str]) -> dict[str, str]:
+    """A name that is given twice gets both values, with a comma between."""
+    found: dict[str, str] = {}
     for pair in pairs:
-        role, equals, name = pair.partition("=")
-        if not equals or role.lower() not in NAMES:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"Write {option.metavar}.")
+        if option.name == "columns" and (name := name.lower()) not in NAMES:
             raise click.BadParameter(f"Write ROLE=NAME, with one of: {', '.join(NAMES)}.")
-        columns[role.lower()] = name
-    return columns
+        found[name] = f"{found[name]},{value}" if name in found else value
+    return found
 
 
 OPTIONS = [
@@ -38,9 +42,9 @@ OPTIONS = [
         "columns",
         multiple=True,
         metavar="ROLE=NAME",
-        callback=_columns,
-        help="The name or number of the participant, group, concept, response, code, position or "
-        "category column. Leave NAME empty for none. Repeatable.",
+        callback=_pairs,
+        help="The name or number of the participant, group, concept, response, code, position, "
+        "category, list or background column. Leave NAME empty for none. Repeatable.",
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read."),
     click.option(
@@ -52,7 +56,50 @@ OPTIONS = [
     click.option(
         "--split",
         type=click.Choice(list(SEPARATORS)),
-        help="What separates responses where a cell holds a whole list.",
+        multiple=True,
+        help="What separates responses where a cell holds a whole list. Repeatable.",
+    ),
+    click.option(
+        "--person-per",
+        type=click.Choice(PERSON_PER),
+        help="With no participant column: whether each row or each column is one person's.",
+    ),
+    click.option(
+        "--repeats",
+        type=click.Choice(REPEATS),
+        help="Which lists count where a person has several for one concept.",
+    ),
+    click.option(
+        "--missing",
+        multiple=True,
+        metavar="TEXT",
+        help="A text that means no response. Repeatable.",
+    ),
+    click.option(
+        "--keep",
+        multiple=True,
+        metavar="TEXT",
+        help="A response or question that Satura doubts, but is real. Repeatable.",
+    ),
+    click.option(
+        "--leave-out",
+        multiple=True,
+        metavar="NAME",
+        help="A question or concept that is not to be read. Repeatable.",
+    ),
+    click.option(
+        "--rename",
+        multiple=True,
+        metavar="OLD=NEW",
+        callback=_pairs,
+        help="Another name for a concept. Repeatable.",
+    ),
+    click.option(
+        "--skip-rows",
+        multiple=True,
+        metavar="COLUMN=TEXT",
+        callback=_pairs,
+        help="Leave out the rows that have this text in this column. Repeatable.",
     ),
     click.option("--concept", metavar="NAME", help="The concept of a file that names none."),
     click.option(
@@ -77,6 +124,25 @@ def reading_options(command: Command) -> Command:
     return with_options
 
 
+def layout_option(flag: str) -> Command:
+    """The option that carries a second file's own reading options, as one quoted text."""
+    parser = click.command(add_help_option=False)(reading_options(lambda reading: reading))
+
+    def parse(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
+        try:
+            return text and parser.invoke(parser.make_context(flag, shlex.split(text)))
+        except (click.UsageError, ValueError) as error:
+            raise click.BadParameter(str(error)) from error
+
+    text = f"Reading options for the {flag[2:]} file, in quotes: '--column concept=Name'."
+    return click.option(f"{flag}-layout", metavar="OPTIONS", callback=parse, help=text)
+
+
+def second_file(flag: str, text: str, *, required: bool = False) -> Command:
+    file = click.option(flag, type=FILE, required=required, help=text)
+    return lambda command: file(layout_option(flag)(command))
+
+
 def load_dataset(
     path: Path, reading: ReadOptions, *, need_participants: bool = True, without_note: str = ""
 ) -> Dataset:
@@ -93,12 +159,13 @@ def load_dataset(
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
+def naming(path: Path, flag: str = "") -> Iterator[None]:
     """For a command that reads two files: say which one is at fault."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path.name}: {error}") from error
+        where = f"\nFor this file, put the options in quotes after {flag}-layout."
+        raise InputError(f"{path.name}: {error}{where * bool(flag and error.remedy)}") from error
 
 
 def dataset_argument(command: Command) -> Command:

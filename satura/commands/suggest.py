@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from coding.embeddings import load_encoder
-from satura.commands.arguments import FILE, load_dataset, naming, reading_options
+from satura.commands.arguments import FILE, layout_option, load_dataset, naming, reading_options
 from satura.commands.console import print_table, progress_bar, say
 from satura.errors import InputError
 from satura.reading.options import ReadOptions
@@ -28,6 +28,7 @@ from satura.suggestions import read_uncoded, suggestion_table
     help="A sentence-embedding model's hub name or folder. Needs the embeddings extra.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Random seed.")
+@layout_option("--uncoded")
 @reading_options
 def suggest(
     coded: Path,
@@ -36,12 +37,13 @@ def suggest(
     embeddings: str | None,
     seed: int,
     reading: ReadOptions,
+    uncoded_layout: ReadOptions | None,
 ) -> None:
     """Learn from CODED, and print the rows of UNCODED with five suggested codes for each."""
     with naming(coded):
         known = load_dataset(coded, reading, need_participants=False)
-    with naming(uncoded):
-        wanted = read_uncoded(uncoded, reading)
+    with naming(uncoded, "--uncoded"):
+        wanted = read_uncoded(uncoded, uncoded_layout or reading)
     for note in wanted.notes:
         say(note)
     try:

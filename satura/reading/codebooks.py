@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from coding.normalise import fold, tidy
 from satura.reading.grids import Source, open_grids
-from satura.reading.layout import Sheet, find_sheet
 from satura.reading.options import FileError, ReadOptions
+from satura.reading.sheets import Sheet, find_sheet
 
 ROLES = ("code", "definition", "concept", "response")
 

@@ -9,8 +9,8 @@ from coding.normalise import fold, tidy
 from satura.formats import named
 from satura.reading.grids import Grid, Row, Source, open_grids
 from satura.reading.headings import interpret
-from satura.reading.layout import NUMBER, Sheet, find_sheet, head_column, read_number, top_rows
-from satura.reading.options import FileError, Problems, ReadOptions, without_options
+from satura.reading.options import FileError, Problems, ReadOptions
+from satura.reading.sheets import NUMBER, Sheet, find_sheet, read_number, top_rows
 
 ROLES = ("concept", "hint", "category")
 ADD_HEADINGS = "In the first row, head the columns “concept” and, if any, “hint” and “category”."
@@ -39,9 +39,12 @@ def parse_concept(text: str) -> ConceptEntry:
     return ConceptEntry(tidy(match[1]), tidy(match[2])) if match else ConceptEntry(text)
 
 
-@without_options()
 def read_concepts(
-    source: Source, notes: list[str] | None = None, *, typed: bool = False
+    source: Source,
+    notes: list[str] | None = None,
+    options: ReadOptions | None = None,
+    *,
+    typed: bool = False,
 ) -> list[ConceptEntry]:
     """A concept list. Pass pasted text as `text.encode()`. `notes` gets how it was read.
 
@@ -52,7 +55,8 @@ def read_concepts(
     """
     entries: dict[str, tuple[int, ConceptEntry]] = {}
     problems = Problems()
-    for row, name, hint, category in _concept_rows(source, [] if notes is None else notes, typed):
+    options, notes = options or ReadOptions(), [] if notes is None else notes
+    for row, name, hint, category in _concept_rows(source, options, notes, typed):
         entry = ConceptEntry(tidy(name), tidy(hint)) if hint.strip() else parse_concept(name)
         entry = entry._replace(category=tidy(category))
         first_row, first = entries.setdefault(fold(entry.label), (row, entry))
@@ -67,12 +71,12 @@ def read_concepts(
 
 
 def _concept_rows(
-    source: Source, notes: list[str], typed: bool
+    source: Source, options: ReadOptions, notes: list[str], typed: bool
 ) -> Iterator[tuple[int, str, str, str]]:
-    grids = open_grids(source, ReadOptions())
-    sheet = find_sheet(grids, ROLES, ReadOptions())
+    grids = open_grids(source, options)
+    sheet = find_sheet(grids, ROLES, options)
     notes += sheet.notes
-    if not _has_header(sheet):
+    if not options.columns.get("concept") and not _has_header(sheet):
         grid = sheet.grid if sheet.grid.sheet else _bare_grid(grids)
         bare = list(_bare_rows(_without_markers(list(grid.rows()), notes), grid.delimiter))
         _check_bare(bare)
@@ -83,9 +87,9 @@ def _concept_rows(
         return
     sheet.require_single(*sheet.roles)
     rows, indexes = list(sheet.rows()), [sheet.index(role) for role in ROLES]
-    unread = [at for at in range(len(sheet.columns)) if at not in indexes and _has_words(rows, at)]
-    _check_concept_column(sheet, rows, unread)
-    if len(sheet.columns) == 1:
+    unread = [at for at in sheet.unassigned() if _has_words(rows, at)]
+    _check_concept_column(sheet, options, unread)
+    if len(sheet.columns) == 1 and sheet.header_row:
         rows = _without_markers(rows, notes)
         notes.append(
             f"“{sheet.columns[0]}” is read as the list’s heading, and not as a concept. "
@@ -93,7 +97,7 @@ def _concept_rows(
         )
     if unread and None in indexes:
         notes.append(
-            f"Not read: {_headings(sheet, unread)}. To use a column, head it “category” or “hint” "
+            f"Not read: {sheet.quoted(unread)}. To use a column, head it “category” or “hint” "
             "and add the list again under Set-up › Concepts."
         )
     for row, cells in rows:
@@ -106,25 +110,18 @@ def _has_words(rows: list[Row], at: int) -> bool:
     return any(fold(text) not in MISSING and not NUMBER.fullmatch(text) for text in texts)
 
 
-def _headings(sheet: Sheet, indexes: list[int]) -> str:
-    names = {at: sheet.columns[at][:40] for at in indexes[:4]}
-    return ", ".join(f"“{name}”" if name else f"column {at + 1}" for at, name in names.items())
-
-
 def _names_concepts(heading: str) -> bool:
     """Whereas "item" may number the concepts, and "domain" may be their category."""
     meaning = interpret(heading)
     return not meaning or meaning.certain or fold(heading) in WORD
 
 
-def _check_concept_column(sheet: Sheet, rows: list[Row], rivals: list[int]) -> None:
+def _check_concept_column(sheet: Sheet, options: ReadOptions, rivals: list[int]) -> None:
     """`rivals` are the columns of words that have no role."""
     at = sheet.roles["concept"][0]
-    if rivals and not _names_concepts(sheet.columns[at]):
-        raise FileError(
-            f"The concepts could be in any of {_headings(sheet, [at, *rivals])}.",
-            edit=head_column("concept"),
-        )
+    if rivals and "concept" not in options.columns and not _names_concepts(sheet.columns[at]):
+        sheet.roles["concept"] += rivals
+        sheet.require_single("concept")
 
 
 def _has_header(sheet: Sheet) -> bool:
@@ -213,28 +210,33 @@ def _check_bare(rows: list[Row]) -> None:
         raise FileError(f"The first column has numbers where concepts are expected. {ADD_HEADINGS}")
 
 
-@without_options()
-def read_ratings(source: Source, notes: list[str] | None = None) -> dict[str, dict[str, float]]:
+def read_ratings(
+    source: Source, notes: list[str] | None = None, options: ReadOptions | None = None
+) -> dict[str, dict[str, float]]:
     """Each numeric column of a table of concepts: {heading: {fold(concept): rating}}.
 
     A concept with an empty or NA cell has no rating in that column. Nor has one that is rated
     twice with different numbers, which `notes` is told.
     """
-    sheet = find_sheet(open_grids(source, ReadOptions()), ["concept"], ReadOptions())
-    sheet.require("concept")
+    options = options or ReadOptions()
+    sheet = find_sheet(open_grids(source, options), ["concept"], options)
+    rows, problems = list(sheet.rows()), Problems()
+    written = [at for at in sheet.unassigned() if _has_words(rows, at)]
+    sheet.require("concept", [sheet.choice("concept", [at]) for at in written[:4]])
     sheet.require_single("concept")
-    at, rows = sheet.roles["concept"][0], list(sheet.rows())
-    if not _has_words(rows, at):
-        others = range(len(sheet.columns))
-        _check_concept_column(sheet, rows, [other for other in others if _has_words(rows, other)])
-    _check_named([(row, cells[at]) for row, cells in rows])
+    if not _has_words(rows, at := sheet.roles["concept"][0]):
+        _check_concept_column(sheet, options, written)
+    for row in (row for row, cells in rows if not cells[at].strip()):
+        problems.add(row, "it names no concept.")
+    problems.check()
+    missing = MISSING | {fold(text) for text in options.missing}
     decimal_commas = any(DECIMAL_COMMA.fullmatch(c.strip()) for _, cells in rows for c in cells)
     ratings: dict[str, dict[str, float]] = {}
     disputed: dict[str, str] = {}
-    for index, heading in enumerate(sheet.columns):
-        rated = [(row, c[at], c[index]) for row, c in rows if fold(c[index]) not in MISSING]
+    for index in sheet.unassigned():
+        rated = [(row, c[at], c[index]) for row, c in rows if fold(c[index]) not in missing]
         numeric = sum(bool(NUMBER.fullmatch(text.strip())) for *_, text in rated)
-        if heading and index != at and rated and 2 * numeric >= len(rated):
+        if (heading := sheet.columns[index]) and rated and 2 * numeric >= len(rated):
             if heading in ratings:
                 raise FileError(f"Two columns are headed “{heading}”. Rename or delete one.")
             _check_no_thousands(rated, "." if decimal_commas else ",")
@@ -266,11 +268,3 @@ def _check_no_thousands(rated: list[tuple[int, str, str]], mark: str) -> None:
                 f"Row {row}: the “{mark}” in “{text.strip()}” could mark decimals or thousands. "
                 "Write numbers without a thousands separator, and with one kind of decimal mark."
             )
-
-
-def _check_named(concepts: list[tuple[int, str]]) -> None:
-    problems = Problems()
-    for row, name in concepts:
-        if not name.strip():
-            problems.add(row, "it names no concept.")
-    problems.check()

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
+import chardet
 
-from satura.output.tables import unguard
+from satura.output.tables import BYTE_ORDER_MARK, unguard
 from satura.reading.options import (
     MAX_CELL_LENGTH,
     MAX_COLUMNS,
@@ -24,10 +24,15 @@ from satura.reading.options import (
 Source = Path | str | bytes
 Row = tuple[int, list[str]]
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# What spreadsheets and survey tools save. Rarer encodings would win on short files by chance.
+ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
+    *("gb18030", "big5", "euc-jp", "koi8-r", "mac-cyrillic", "iso8859-2"),
+]
 DELIMITERS = ",;\t|"
-# Text from a character beyond ASCII to the end of its cell.
-ACCENTED = re.compile(r"[^\0-\x7f][^,;\t|\r\n]*")
+# R's write.table puts spaces between quoted headings, unless it is told otherwise.
+SPACED_HEADINGS = re.compile(rb'"[^"\n]*"( "[^"\n]*")+\r?\n')
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -39,6 +44,7 @@ class Grid(NamedTuple):
     sheet: str = ""
     delimiter: str = ""
     note: str = ""
+    quoted: bool = False
 
 
 def open_grids(source: Source, options: ReadOptions) -> list[Grid]:
@@ -52,11 +58,12 @@ def open_grids(source: Source, options: ReadOptions) -> list[Grid]:
             for name, height, rows in open_sheets(data, options.sheet)
         ]
     data, encoding = _as_utf8(data, options.encoding)
-    note = "Read as Windows-1252 text." if encoding == "cp1252" and not options.encoding else ""
+    note = "" if re.match("(?i)utf|ascii", encoding) else f"Read as {encoding} text."
     height = _count_lines(data)
+    quoted = data.startswith(b'"')
     return [
-        Grid(partial(_checked, partial(_split, data, delimiter)), height, "", delimiter, note)
-        for delimiter in [*DELIMITERS, ""]
+        Grid(partial(_checked, partial(_split, data, mark)), height, "", mark, note, quoted)
+        for mark in [*(" " if SPACED_HEADINGS.match(data) else DELIMITERS), ""]
     ]
 
 
@@ -77,35 +84,17 @@ def _check_size(size: int) -> None:
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    allowed = [encoding] if encoding else ENCODINGS
-    # Participants' emoji and typing slips look like noise, so no reading is dropped for noise.
-    # Windows-1252 comes last because nearly any bytes are valid in it.
-    matches = from_bytes(data, cp_isolation=allowed, threshold=100, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-    if not encoding and b"\0" not in data and (match is None or match.encoding == "cp1252"):
-        _refuse_partial_utf8(data)
-    if match is None or "\0" in str(match):
+    name = encoding or chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=ENCODINGS
+    ).get("encoding")
+    try:
+        return data.decode(name or "").removeprefix(BYTE_ORDER_MARK).encode(), name or ""
+    except (LookupError, ValueError) as error:
         raise FileError(
             f"The file is not an Excel workbook, nor text in {encoding or 'a usual encoding'}. "
             "Save it as xlsx or as CSV UTF-8.",
             "Or name its encoding with --encoding.",
-        )
-    return str(match).encode(), match.encoding
-
-
-def _refuse_partial_utf8(data: bytes) -> None:
-    """No one encoding reads such a file rightly, though Windows-1252 accepts it."""
-    text = data.decode(errors="replace")
-    if "�" not in text or all("�" in cell[0] for cell in ACCENTED.finditer(text)):
-        return
-    lines = re.split(r"\r\n?|\n", text[: text.index("�") + 20])
-    number, line = next((n, line) for n, line in enumerate(lines, 1) if "�" in line)
-    raise FileError(
-        f"The file mixes UTF-8 with another text encoding, first in line {number}: “{line[-60:]}”. "
-        "If it was joined from several files, save each as CSV UTF-8 and join them again. "
-        "Otherwise open it as UTF-8 (in Excel: Data, From Text/CSV), retype each � and save it.",
-        "If it is all in one encoding, name that with --encoding.",
-    )
+        ) from error
 
 
 def _count_lines(data: bytes) -> int:

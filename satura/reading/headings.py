@@ -11,25 +11,25 @@ NAMES = {
         """participant subject subj respondent informant pid ppt participante sujeto encuestado
         informante partecipante soggetto teilnehmer teilnehmerin teilnehmende versuchsperson vp vpn
         versuchspersonen proband probanden probandin sujet repondant""",
-        """id responseid person persona personne user worker prolificpid sub sid pp ss case
-        identifier identificador identificativo identifiant kennung""",
+        """id responseid person persona personne user worker prolificpid sub sid pp ss case record
+        runid identifier identificador identificativo identifiant kennung""",
     ),
     "group": (
         "group grupo gruppo gruppe groupe",
         "condition condicion condizione bedingung population poblacion popolazione",
     ),
     "concept": (
-        """concept cue stimulus stimuli concepto estimulo concetto concetti stimolo konzept
-        begriff begriffe reiz""",
+        """concept cue stim stimulus stimuli concepto estimulo concetto concetti stimolo konzept
+        begriff begriffe reiz conceito""",
         "word item prompt target domain term noun palabra parola wort mot cueword targetword",
     ),
     "response": (
         """response property properties feature answer attribute respuesta propiedad propiedades
         caracteristica atributo rasgo risposta risposte proprieta caratteristica caratteristiche
         attributo antwort antworten eigenschaft eigenschaften merkmal merkmale nennung reponse
-        propriete caracteristique attribut""",
+        propriete caracteristique attribut resposta propriedade""",
         """text description list phrase entry resp prop feat characteristic rawresponse rawtext
-        texto descripcion lista testo descrizione beschreibung liste texte""",
+        texto descripcion lista testo descrizione beschreibung liste texte association exemplar""",
     ),
     "code": (
         """code coding codification coded codigo codificacion codice codifica kode kodierung
@@ -39,6 +39,20 @@ NAMES = {
     "position": ("position posicion posizione", "rank order orden ordine rang reihenfolge ordre"),
     "category": ("category categories categoria kategorie categorie", "concepttype"),
     "status": ("status", ""),
+    "list": (
+        "listnum listnumber listno listnr listid",
+        "session sesion sessione sitzung wave visit timepoint attempt repetition trial block",
+    ),
+    "background": (
+        """age gender sex education handedness nationality country language nativelanguage edad
+        genero sexo educacion eta genere sesso alter geschlecht bildung sexe genre idade""",
+        "",
+    ),
+    "ignore": (
+        """comment feedback note comentario commento kommentar commentaire email name timestamp
+        ipaddress useragent startlanguage trialtype""",
+        "",
+    ),
     "hint": ("hint pista indizio suggerimento hinweis indice", "sense gloss"),
     "definition": ("definition definicion definizione", "meaning"),
     "probability": ("probability probabilidad probabilita wahrscheinlichkeit probabilite", "p pi"),
@@ -79,12 +93,32 @@ def interpret(heading: str) -> Heading | None:
     words = re.findall(r"[^\W\d_]+|[0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", plain).lower())
     if not words:
         return None
+    if side := re.match(r"(Input|Answer)\.(.+)", heading):
+        return _task_column(side[1], side[2])
     if not re.fullmatch("[0-9]{1,3}", words[-1]):
         return _meaning(words)
     meaning, number = _meaning(words[:-1]), int(words[-1])
-    if meaning and meaning.role in ("response", "code"):
+    if meaning and meaning.role in ("response", "code", "concept"):
         return meaning._replace(number=number)
     return Heading("response", False, number) if "".join(words[:-1]) in SHORT_RESPONSES else None
+
+
+def _task_column(side: str, name: str) -> Heading:
+    """Mechanical Turk heads what a worker was shown "Input.", and what they typed "Answer."."""
+    meaning = interpret(name)
+    if side == "Input":
+        return Heading("concept", bool(meaning and meaning.role == "concept"))
+    is_other = meaning and meaning.role in ("background", "ignore")
+    return meaning if meaning and is_other else Heading("response", True)
+
+
+def numbers_in(heading: str) -> list[int]:
+    return [int(digits) for digits in re.findall("[0-9]{1,9}", heading)]
+
+
+def stem(heading: str) -> str:
+    """What the boxes of one question share: "dog" of "dog_2", and of "dog[SQ002]"."""
+    return re.sub(r"(?<=.)\[[^][]*\]$|\d+(?=\D*$)", "", heading, count=1).strip(" _.-#:")
 
 
 def _meaning(words: list[str]) -> Heading | None:
@@ -96,12 +130,9 @@ def _meaning(words: list[str]) -> Heading | None:
         named = [MEANINGS.get(JOINED_FILLER.sub("", whole))]
         named += [MEANINGS["code"]] if whole.endswith("code") else []
     roles = {meaning and meaning.role for meaning in named}
-    if roles == {"response", "code"}:
-        return MEANINGS["code"]
-    if roles == {"response", "position"}:
-        return MEANINGS["position"]
-    if roles == {"concept", "category"}:
-        return MEANINGS["category"]
+    for owner, role in (("response", "code"), ("response", "position"), ("concept", "category")):
+        if roles == {owner, role}:
+            return MEANINGS[role]
     if len(roles) == 2 and "code" in roles:  # "Participant code" names a participant.
         meaning = next(meaning for meaning in named if meaning != MEANINGS["code"])
         return meaning and meaning._replace(certain=False)

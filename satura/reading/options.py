@@ -1,8 +1,9 @@
 """What the user can say about a file, what the reader says back, and how much it will read."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from satura.errors import InputError
 
@@ -16,43 +17,79 @@ MAX_WORKBOOK_CELLS = 30_000_000
 MAX_CELL_LENGTH = 32_767
 MAX_PROBLEMS = 20
 
-# Each with its forms in Chinese, Japanese and Arabic.
-SEPARATORS = {"newline": "\n", "comma": ",，、،", "semicolon": ";；؛", "bar": "|", "none": ""}
+# Patterns, with the marks of Chinese, Japanese and Arabic. "1,000" and "St. Louis" stay whole.
+SEPARATORS = {
+    "newline": r"[\r\n]",
+    "spaces": r"\s{2,}|\t",
+    "comma": r"(?<!\d),|,(?!\d)|[，、،]",
+    "semicolon": "[;；؛]",
+    "bar": r"\|",
+    "stop": r"(?<=\w{3})\.\s|。",
+    "slash": "/",
+    "space": r"\s",
+    "none": "",
+}
+PERSON_PER = ("row", "column")
+REPEATS = ("first", "last", "all", "join")
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Answers to what a file leaves open. The defaults detect everything.
+    """The parts of a file's layout that the user has settled. Satura proposes the rest.
 
-    `columns` maps a role to a column's name or number (several, with commas between, for
-    responses), or to "" for no column. `header_row` 0 means that there is no header. `split` is a
-    key of SEPARATORS. `concept` names the one concept of a file with no concept column.
+    Each field is the command-line option of its name, as docs/files.md describes them. `columns`
+    maps a role to columns' names or numbers, with commas between, or to "" for no column.
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
     header_row: int | None = None
-    split: str | None = None
+    split: Sequence[str] = ()
     concept: str | None = None
     fill_down: bool = False
     encoding: str | None = None
+    person_per: str | None = None
+    repeats: str | None = None
+    missing: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    leave_out: Sequence[str] = ()
+    rename: Mapping[str, str] = field(default_factory=dict)
+    skip_rows: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in ("split", "missing", "keep", "leave_out"):
+            value = getattr(self, name) or ()
+            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+        given = [(self.person_per, PERSON_PER), (self.repeats, REPEATS)]
+        for value, known in given + [(name, tuple(SEPARATORS)) for name in self.split]:
+            if value and value not in known:
+                raise InputError(f"“{value}” is not one of: {', '.join(known)}.")
+
+
+class Choice(NamedTuple):
+    """One answer to what a file leaves open, and the fields of ReadOptions that give it."""
+
+    label: str
+    options: dict[str, Any]
+
+    def __str__(self) -> str:
+        words = []
+        for name, value in self.options.items():
+            flag = "--column" if name == "columns" else f"--{name.replace('_', '-')}"
+            if isinstance(value, dict):
+                value = [f"{key}={each}" for key, each in value.items()]
+            for each in value if isinstance(value, list) else [value]:
+                words += [flag] if each is True else [flag, shlex.quote(each)]
+        return f"\n  {self.label}: {' '.join(words)}"
 
 
 class FileError(InputError):
-    """A file that cannot be read as it is. `edit` is the change to it that spares the `remedy`."""
+    """A file that cannot be read as it is. Pages offer the `choices` as buttons."""
 
-    def __init__(self, cause: str, remedy: str = "", edit: str = "") -> None:
-        super().__init__(cause, remedy)
-        self.edit = edit
-
-
-@contextmanager
-def without_options() -> Iterator[None]:
-    """Where the user cannot give ReadOptions, say what to change in the file instead."""
-    try:
-        yield
-    except FileError as error:
-        raise FileError(f"{error.cause} {error.edit}".strip()) from error
+    def __init__(self, cause: str, remedy: str = "", choices: Sequence[Choice] = ()) -> None:
+        offered = f"Add the options that fit:{''.join(map(str, choices))}\n" if choices else ""
+        super().__init__(cause, offered + remedy)
+        self.choices = choices
 
 
 class Problems:
@@ -60,19 +97,20 @@ class Problems:
 
     def __init__(self) -> None:
         self.lines: list[str] = []
-        self.remedies: dict[str, None] = {}
-        self.edits: dict[str, None] = {}
+        self.choices: dict[str, Choice] = {}
         self.count = 0
 
-    def add(self, row: int, cause: str, remedy: str = "", edit: str = "") -> None:
+    def add(self, row: int, cause: str, *choices: Choice) -> None:
         self.count += 1
         if self.count <= MAX_PROBLEMS:
             self.lines.append(f"Row {row}: {cause}")
-            self.remedies[remedy] = self.edits[edit] = None
+            self.choices |= {choice.label: choice for choice in choices}
 
     def check(self) -> None:
         if self.count > MAX_PROBLEMS:
             self.lines.append(f"There are {self.count - MAX_PROBLEMS:,} more problems.")
         if self.count:
-            advice = (" ".join(filter(None, each)) for each in (self.remedies, self.edits))
-            raise FileError("\n".join(self.lines), *advice)
+            raise FileError("\n".join(self.lines), choices=list(self.choices.values()))
+
+
+FILL_DOWN = Choice("An empty cell means “as above”", {"fill_down": True})

@@ -12,9 +12,9 @@ from satura.errors import InputError
 from satura.formats import counted
 from satura.reading.grids import open_grids
 from satura.reading.headings import interpret
-from satura.reading.layout import Sheet, find_sheet, read_number
-from satura.reading.options import FileError, Problems, ReadOptions, without_options
+from satura.reading.options import FILL_DOWN, FileError, Problems, ReadOptions
 from satura.reading.responses import TEXT_IS_CODE, read_dataset
+from satura.reading.sheets import Sheet, find_sheet, read_number
 
 Tell = Callable[[str], None]
 Tally = tuple[list[int], int]
@@ -52,7 +52,7 @@ def read_populations(sheet: Sheet, reading: ReadOptions) -> dict[SampleKey, Popu
         concept = concept.strip() or above[1]
         probability = read_number(cells[probability_at], row)
         if not concept or (grouped and not group):
-            problems.add(row, "it names no concept or group.", "Use --fill-down for the one above.")
+            problems.add(row, "it names no concept or group.", FILL_DOWN)
         elif not 0 <= probability <= 1:
             problems.add(row, f"a probability lies from 0 to 1, and {probability:g} does not.")
         typed[group, concept].append(probability)
@@ -84,10 +84,9 @@ def _checked(key: SampleKey, probabilities: list[float] | Population) -> Populat
         raise InputError(f"“{key.concept}”: {error}") from error
 
 
-@without_options()
-def read_coded_pilot(content: bytes) -> Dataset:
+def read_coded_pilot(content: bytes, options: ReadOptions | None = None) -> Dataset:
     """Raw text taken as codes would call for far too many participants."""
-    dataset = read_dataset(content)
+    dataset = read_dataset(content, options)
     if TEXT_IS_CODE in dataset.notes:
         raise FileError(
             "The pilot has no code column. If it is coded, head the codes’ column “code” (or "

@@ -1,33 +1,19 @@
-"""Read a file of responses, in any shape, for every command and the upload page."""
+"""Read a file of responses, in any layout, for every command and the import page."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from coding.normalise import tidy
 from satura.dataset import Dataset
 from satura.progress import Progress
-from satura.reading import qualtrics, shapes
-from satura.reading.grids import Source, open_grids
-from satura.reading.layout import Sheet, find_sheet, head_column
-from satura.reading.options import FileError, ReadOptions
-from satura.reading.records import (
-    Records,
-    build_dataset,
-    check_missing_codes,
-    check_padding,
-    split_lists,
-)
+from satura.reading import lists
+from satura.reading.grids import Source
+from satura.reading.layout import Layout, Record
+from satura.reading.options import Choice, FileError, ReadOptions
+from satura.reading.proposal import EACH_COLUMN, find_layout
+from satura.reading.records import Records, build_dataset
 
 TEXT_IS_CODE = "The file has no code column, so each response's text is taken as its code."
-
-
-class Layout(NamedTuple):
-    """Where a file's responses are. Nothing is checked until `records` is read."""
-
-    shape: str
-    sheet: Sheet
-    records: Iterator[shapes.Record]
+EACH_ROW = Choice("Each row is one person’s", {"person_per": "row"})
 
 
 def read_dataset(
@@ -48,22 +34,6 @@ def read_dataset(
     return read_layout(layout, options, name, need_participants, progress)
 
 
-def find_layout(source: Source, options: ReadOptions) -> Layout:
-    grids = open_grids(source, options)
-    if export := qualtrics.find_export(grids, options):
-        return Layout("a Qualtrics export", export.sheet, qualtrics.from_export(export))
-    sheet = find_sheet(grids, shapes.ROLES, options, usual_name="responses")
-    lines = sheet.grid if sheet.grid.sheet else grids[-1]
-    if len(sheet.roles) < 2 and shapes.is_anthropac(lines):
-        whole = Sheet(lines, 0, [], notes=sheet.notes)
-        return Layout("an ANTHROPAC free list", whole, shapes.from_anthropac(lines))
-    shapes.drop_suggested_codes(sheet)
-    chosen = "," in options.columns.get("response", "") and len(sheet.roles["response"]) > 1
-    wide = chosen or shapes.is_wide(sheet)
-    shape = "a row for each list" if wide else "a row for each response, or a list in each cell"
-    return Layout(shape, sheet, _from_table(sheet, options, wide))
-
-
 def read_layout(
     layout: Layout,
     options: ReadOptions,
@@ -71,79 +41,96 @@ def read_layout(
     need_participants: bool = True,
     progress: Progress | None = None,
 ) -> Dataset:
-    """`name` is the file's, which names the concept of a free list unless the options do."""
+    """`name` is the file's, which names the concept if nothing else does."""
     sheet, notes = layout.sheet, layout.sheet.notes
-    if need_participants and sheet.columns:
-        _require_participants(sheet)
-    records = Records(_reporting(layout, progress) if progress else layout.records)
+    if layout.doubt:
+        raise layout.doubt
+    if need_participants and not layout.person_per:
+        choices = [EACH_ROW, *[EACH_COLUMN] * (len(sheet.roles.get("response", [])) > 1)]
+        choices += [sheet.choice("participant", [at]) for at in sheet.unassigned()[:3]]
+        sheet.require(
+            "participant", choices, "Satura needs to know whose list each response is in."
+        )
+    records = Records(
+        _reporting(layout, options, progress) if progress else layout.records(options)
+    )
+    if layout.has_json:
+        records = Records(lists.unpack_forms(records, "concept" in sheet.roles, notes))
     if "concept" not in sheet.roles and not any(records.cells["concept"]):
-        records.cells["concept"] = [options.concept or name] * len(records.rows)
-        if not options.concept:
-            notes.append(f"The file names no concept, so the concept is named after it: “{name}”.")
-    records.unify_names(options)
-    if "participant" in sheet.roles or not sheet.columns or options.split:
-        records = split_lists(records, options, notes)
-    if len(sheet.roles.get("response", sheet.roles.get("code", []))) > 1:
-        check_padding(records)
-    check_missing_codes(records)
+        records.cells["concept"] = [name] * len(records.rows)
+        notes.append(f"The file names no concept, so the concept is named after it: “{name}”.")
+    records.unify_names(options, notes)
+    records = _into_lists(records, layout, options)
+    required = ["concept", "participant", *["group"] * any(records.cells["group"])]
     text_is_code = "code" not in sheet.roles
-    dataset = build_dataset(records, _required_roles(records, need_participants), text_is_code)
+    dataset = build_dataset(records, required if need_participants else ["concept"], text_is_code)
     if not dataset.responses:
         raise FileError("The file holds no responses.")
-    dataset.notes += [*notes, *_remarks(sheet, records, dataset), *[TEXT_IS_CODE] * text_is_code]
+    dataset.answers = _answers(layout, records, options)
+    dataset.notes += [*notes, *_remarks(layout, records, dataset), *[TEXT_IS_CODE] * text_is_code]
     return dataset
 
 
-def _required_roles(records: Records, need_participants: bool) -> list[str]:
-    """A group column with nothing in it is no fault, but one with gaps is."""
-    if not need_participants:
-        return ["concept"]
-    return ["concept", "participant", *["group"] * any(records.cells["group"])]
+def _into_lists(records: Records, layout: Layout, options: ReadOptions) -> Records:
+    notes = layout.sheet.notes
+    # In Satura's own export each row is one response, whatever it looks like.
+    statuses = set(records.cells["status"])
+    if statuses <= {"coded", "invalid", "unreviewed"} and not (options.split or options.missing):
+        return records
+    has_owners = any(records.cells["participant"])
+    lists.drop_missing(records, options)
+    if (has_owners or options.split) and (
+        split := lists.split_lists(records, options, notes)
+    ) is not records:
+        lists.drop_missing(records := split, options)
+    if has_owners:
+        lists.settle_repeats(records, options, notes)
+    return records
 
 
-def _require_participants(sheet: Sheet) -> None:
-    if "participant" not in sheet.roles:
-        raise FileError(
-            "There is no participant column. Estimates count the lists that hold each property, so "
-            f"they need to know whose list each response is in. {sheet.describe()}",
-            "Name the column with --column participant=NAME (or its number, and --header-row 0 if "
-            "the file has no header). A file without one still serves `satura suggest`.",
-            head_column("participant"),
-        )
-
-
-def _from_table(sheet: Sheet, options: ReadOptions, wide: bool) -> Iterator[shapes.Record]:
-    if not tidy(options.concept or ""):
-        sheet.require("concept")
-    if "code" not in sheet.roles:
-        sheet.require("response")
-    elif not wide and len(sheet.roles.get("response", [])) > 1:
-        del sheet.roles["response"][1:]
-        sheet.notes.append(f"The text is read from “{sheet.columns[sheet.roles['response'][0]]}”.")
-    sheet.require_single(*(r for r in sheet.roles if not (wide and r in ("response", "code"))))
-    chosen = "response" in options.columns
-    yield from shapes.from_wide_rows(sheet) if wide else shapes.from_rows(sheet, chosen)
-
-
-def _reporting(layout: Layout, progress: Progress) -> Iterator[shapes.Record]:
-    for count, record in enumerate(layout.records):
+def _reporting(layout: Layout, options: ReadOptions, progress: Progress) -> Iterator[Record]:
+    for count, (row, texts) in enumerate(layout.records(options)):
         if count % 20_000 == 0:
-            progress(min(1, record[0] / layout.sheet.grid.height))
-        yield record
+            progress(min(1, row / layout.sheet.grid.height))
+        yield row, texts
 
 
-def _remarks(sheet: Sheet, records: Records, dataset: Dataset) -> Iterator[str]:
+def _answers(
+    layout: Layout, records: Records, options: ReadOptions
+) -> dict[tuple[str, str], dict[str, str]]:
+    """Each participant's first filled cell in each background column."""
+    sheet, answers = layout.sheet, dict[tuple[str, str], dict[str, str]]()
+    if not (columns := sheet.roles.get("background")):
+        return answers
+    prompts = [(sheet.labels or sheet.columns)[at] or f"column {at + 1}" for at in columns]
+    cells = map(layout.background.__getitem__, records.rows)
+    people = zip(records.cells["group"], records.cells["participant"], strict=True)
+    for person, texts in dict.fromkeys(zip(people, cells, strict=True)):
+        for prompt, text in zip(prompts, map(str.strip, texts), strict=True):
+            if text not in ("", "NA", *options.missing):
+                answers.setdefault(person, {}).setdefault(prompt, text)
+    return answers
+
+
+def _remarks(layout: Layout, records: Records, dataset: Dataset) -> Iterator[str]:
+    sheet = layout.sheet
     if (group := sheet.index("group")) is not None and sheet.columns[group].lower() != "group":
-        yield f"Groups are read from the column “{sheet.columns[group] or group + 1}”."
+        yield f"Groups are read from the column {sheet.quoted([group])}."
     names = set(records.cells["participant"])
-    if (ids := sheet.index("participant")) is not None and len(names) == len(records.rows) > 2:
-        yield f"Each row is read as another person, since “{sheet.columns[ids]}” never repeats."
-    if unread := shapes.unread_beside_responses(sheet):
-        yield f"The column “{unread}”, beside the responses, is not read as one of them."
+    if "participant" in sheet.roles and len(names) == len(records.rows) > 2:
+        ids = sheet.quoted(sheet.roles["participant"])
+        yield f"Each row is read as another person, since {ids} never repeats."
+    elif layout.person_per == "row":
+        yield "Each row is read as another person’s."
+    boxes = sheet.roles.get("response", [])
+    after = [
+        at for at in sheet.unassigned() if at - 1 in boxes and sheet.columns[at][-1:].isdigit()
+    ]
+    if after and len(layout.questions) == 1 < len(boxes):
+        yield f"The column {sheet.quoted(after)}, beside the responses, is not read as one of them."
     if twins := sorted(name for name in names if name != name.lower() and name.lower() in names):
         yield f"“{twins[0]}” and “{twins[0].lower()}” are read as two participants."
-    codes = {response.code for response in dataset.responses}
-    if twins := sorted(code for code in codes if code and code[-1] in ".,;" and code[:-1] in codes):
-        yield f"“{twins[0]}” and “{twins[0][:-1]}” are read as two codes."
+    if sheet.labels and "Finished" in sheet.columns:
+        yield "Unfinished surveys are kept. To leave them out, skip rows by their “Finished”."
     if unreviewed := sum(r.code is None and not r.invalid for r in dataset.responses):
         yield f"Responses with no code, which are unreviewed: {unreviewed:,}."

@@ -13,9 +13,11 @@ from satura.dataset import Dataset
 from satura.errors import InputError
 from satura.progress import Progress
 from satura.reading.codebooks import Codebook, find_codebook, read_codebook
-from satura.reading.layout import Sheet
+from satura.reading.layout import Layout
 from satura.reading.options import ReadOptions
-from satura.reading.responses import TEXT_IS_CODE, Layout, find_layout, read_layout
+from satura.reading.proposal import find_layout
+from satura.reading.responses import TEXT_IS_CODE, read_layout
+from satura.reading.sheets import Sheet
 
 FILE = "upload"
 SHOWN_ROWS = 8
@@ -88,7 +90,7 @@ def _preview_responses(
     shown |= _columns(layout.sheet)
     dataset = upload.dataset(layout, progress)
     shown |= _columns(layout.sheet) | _contents(dataset, "code" in layout.sheet.roles)
-    shown["shape"] = layout.shape
+    shown["shape"] = "a table"
     with db.read() as session:
         # Whatever is answered, the page shows what the answer "the same people" would change.
         plan = plan_import(session, study_id, dataset, upload.choices._replace(same_people=None))

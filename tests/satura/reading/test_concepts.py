@@ -2,6 +2,7 @@ import pytest
 
 from satura.errors import InputError
 from satura.reading.concepts import read_concepts, read_ratings
+from satura.reading.options import ReadOptions
 from tests.satura.reading.examples import workbook
 
 CONCEPTS = [("bat", "animal, flying", "animals"), ("piña", "", "")]
@@ -45,8 +46,8 @@ def test_only_a_real_header_is_left_out(text, labels):
         ("Name,Category\ndog,animal", "could be headings.* head the columns “concept”"),
         ("Name,Kind\ndog,a\ncat,a\nfig,b\npea,b", "could be headings"),
         ("1,dog\n2,cat", "has numbers where concepts are expected"),
-        ("item,English\n1,dog", "any of “item”, “English”. In the file, write “concept” above"),
-        ("concept,cue\ndog,perro", "could each be the concept. Keep the right one"),
+        ("item,English\n1,dog", "“item” and “English” could each be the concept"),
+        ("concept,cue\ndog,perro", "could each be the concept."),
     ],
 )
 def test_a_faulty_concept_list_is_refused_with_the_cause(text, cause):
@@ -62,7 +63,7 @@ def test_a_faulty_concept_list_is_refused_with_the_cause(text, cause):
         ("cue\ndog", "“cue” is read as the list’s heading"),
         ("stimulus\ndog", "“stimulus” is read as the list’s heading"),
         ("dog,cat", "“cat” is read as the category of “dog”"),
-        ("word,frequency,kind,\ndog,3,animal,pet", "Not read: “kind”, column 4."),
+        ("word,frequency,kind,\ndog,3,animal,pet", "Not read: “kind”, “column 4”."),
         ("dog,animal\nfig,fruit\npear,fruit", "its first concept is “dog”"),
     ],
 )
@@ -120,8 +121,8 @@ def test_ratings_are_the_numeric_columns_with_either_decimal_mark():
         ("concept,r\na,1\nb,2\nc,high", "Row 4: “high” is not a number"),
         ('concept,r\na,"1,200"\nb,35', "decimals or thousands"),
         ("concept;r;n\na;4,5;1.200", "decimals or thousands"),
-        ("Name,r\ndog,1", "no concept column.* write “concept” above that column, [^-]*$"),
-        ("item,English,r\n1,dog,3", "any of “item”, “English”"),
+        ("Name,r\ndog,1", "(?s)no concept column.*--column concept=Name"),
+        ("item,English,r\n1,dog,3", "“item” and “English” could each"),
         ("concept,r,r\ndog,1,2", "Two columns are headed “r”"),
     ],
 )
@@ -134,3 +135,10 @@ def test_a_repeated_word_loses_only_the_ratings_that_disagree():
     text = b"concept,r,s\nbat,1,3\ndog,2,2\nBat,5,3\ndog,2,NA"
     assert read_ratings(text, notes := []) == {"r": {"dog": 2}, "s": {"bat": 3, "dog": 2}}
     assert notes == ["Ratings that differ for one word are not used: “Bat” (rows 2 and 4)."]
+
+
+def test_concept_lists_and_ratings_take_reading_options():
+    data = b"Name,Kind,size\ndog,animal,3\nfig,fruit,-99"
+    options = ReadOptions({"concept": "Name", "category": "Kind"}, missing="-99")
+    assert read_concepts(data, options=options) == [("dog", "", "animal"), ("fig", "", "fruit")]
+    assert read_ratings(data, options=options) == {"size": {"dog": 3}}

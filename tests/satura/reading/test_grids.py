@@ -56,23 +56,24 @@ def test_formulas_are_written_as_text_and_numbers_as_numbers():
     )
 
 
-@given(st.text("áéñüß€’œ¿ab ", min_size=1).filter(str.strip), st.sampled_from(["cp1252", "utf-8"]))
-def test_short_accented_text_is_decoded_rightly(text, encoding):
-    [response] = read_dataset(f"id,concept,code\n1,x,a{text}a".encode(encoding)).responses
+@given(st.text("áéñüß€’œ¿猫яab", min_size=1).filter(str.strip))
+def test_short_utf8_text_is_decoded_rightly(text):
+    [response] = read_dataset(f"id,concept,code\n1,x,a{text}a".encode()).responses
     assert response.text == f"a{text}a"
 
 
-@pytest.mark.parametrize("word", ["piña", "Ágil", "кот", "甘い", "it’s"])
-@pytest.mark.parametrize("start", ["", "\ufeff"])
-def test_a_file_that_mixes_encodings_is_refused_with_the_line(start, word):
-    data = f"{start}id,concept,code\r\n1,x,{word}\r\n".encode() + "2,x,ácida".encode("cp1252")
-    with pytest.raises(InputError, match=r"mixes UTF-8 .* line 3: “2,x,�cida”"):
-        read_dataset(data)
-
-
-@pytest.mark.parametrize("text", ["„groß“", "«\xa0salé\xa0»", "“MAÇÃ”"])
-def test_windows_text_with_bytes_that_look_like_utf8_is_not_taken_for_a_mix(text):
-    assert read_dataset(f"id,concept,code\n1,x,{text}".encode("cp1252")).responses[0].text == text
+@pytest.mark.parametrize(
+    ("encoding", "texts"),
+    [
+        ("cp1252", ["man’s best friend", "it’s loyal"]),
+        ("cp1252", ["ist groß", "hat Füße", "schön"]),
+        ("gbk", ["忠诚", "有四条腿", "人类的好朋友", "会看家"]),
+        ("cp1254", ["süt verir", "dört ayaklı", "çiftlikte yaşar"]),
+    ],
+)
+def test_the_encodings_that_excel_saves_are_found(encoding, texts):
+    data = "id,concept,code\n" + "".join(f"1,x,{text}\n" for text in texts)
+    assert [each.text for each in read_dataset(data.encode(encoding)).responses] == texts
 
 
 def test_another_encoding_can_be_named():

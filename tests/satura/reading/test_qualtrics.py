@@ -35,7 +35,7 @@ def test_other_questions_are_left_out_and_named():
         ("Q4_2", "About you - Job", "QID4_2", "cook", "nurse"),
     )
     assert dataset.samples == {("", "dog"): {"R_1": ["barks", "furry"], "R_2": ["barks"]}}
-    assert any("Age, Q3_1, Q4_1" in note for note in dataset.notes)
+    assert any("“Q3_1”, “Q4_1”" in note for note in dataset.notes)
 
 
 def test_previews_are_left_out():

@@ -80,7 +80,7 @@ def test_a_sure_name_wins_over_a_vague_one():
 
 def test_two_columns_for_one_role_are_refused_until_one_is_chosen():
     text = "participant,concept,response,property\n1,x,barks loudly,barks"
-    with pytest.raises(InputError, match=r"“response” and “property”.*--column response="):
+    with pytest.raises(InputError, match=r"(?s)“response” and “property”.*--column response="):
         read(text)
     assert lists(text, columns={"code": "property"}) == [["barks"]]
 
@@ -128,7 +128,7 @@ def test_wide_columns_pair_with_their_codes_in_order_of_number():
 
 def test_commas_in_one_cell_for_each_list_need_the_split_option():
     text = 'id,concept,response\n1,x,"a, b"\n2,x,"b,c"'
-    with pytest.raises(InputError, match="--split comma or --split none"):
+    with pytest.raises(InputError, match=r"(?s)--split comma.*--split none"):
         read(text)
     assert lists(text, split="comma") == [["a", "b"], ["b", "c"]]
     assert lists(text, split="none") == [["a, b"], ["b,c"]]
@@ -151,7 +151,7 @@ def test_a_response_with_an_unquoted_comma_is_refused():
 
 
 def test_responses_under_no_heading_are_not_dropped():
-    with pytest.raises(InputError, match="Row 2: “b” is beside the response"):
+    with pytest.raises(InputError, match="“b” is beside a response"):
         read("id,concept,responses,\n1,x,a,b")
     assert lists("id,concept,responses,response2\n1,x,a,b") == [["a", "b"]]
 
@@ -199,7 +199,7 @@ def test_a_free_list_keeps_commas_and_is_named_after_its_file(tmp_path):
 
 def test_several_sheets_of_responses_need_the_sheet_option():
     data = workbook(notes=[["concept", "rating"]], a=[HEADER, *ROWS], b=[HEADER, ROWS[0]])
-    with pytest.raises(InputError, match=r"“a” and “b”.*--sheet"):
+    with pytest.raises(InputError, match=r"(?s)“a” and “b”.*--sheet"):
         read_dataset(data)
     assert counts_of(read_dataset(data, ReadOptions(sheet="A"))) == COUNTS
 
@@ -220,9 +220,8 @@ def test_any_text_is_read_or_refused_with_a_message(text, with_header):
 
 
 def test_the_reader_loads_no_server_or_numerical_library():
-    code = (
-        "import sys, app.exchange.arguments; print({'flask','sqlalchemy','numpy'} & {*sys.modules})"
-    )
+    code = "import sys, satura.commands.arguments;"
+    code += "print({'flask','sqlalchemy','numpy'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -248,7 +247,7 @@ def test_what_could_be_misread_is_read_rightly(text, expected):
         ("id,concept,r1,r2\n1,x,a,-99\n2,x,b,-99", "2 lists end in “-99”"),
         ("id,concept,responses,Unnamed: 3\n1,x,a,b", "a column with no heading"),
         ("id,concept,response\n1,狗,忠诚，可爱\n2,狗,毛、忠诚", "--split comma"),
-        ('id,concept,response\n1,x,"a, b"\n2,x,"b, c"\n3,x,"a\nc"', "or --split newline"),
+        ('id,concept,response\n1,x,"a, b"\n2,x,"b, c"\n3,x,"a\nc"', "--split newline"),
         (
             "id,concept,response\n1,x,a\nconcept,id,response\nx,2,a",
             "Row 3: it repeats the headings",

@@ -1,0 +1,222 @@
+"""Where each list starts and ends: what separates responses, pads lists, or repeats them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import repeat, takewhile
+
+from satura.reading.headings import interpret, numbers_in, stem
+from satura.reading.layout import Record, unpack
+from satura.reading.options import SEPARATORS, Choice, FileError, Problems, ReadOptions
+from satura.reading.records import Owner, Records, read_position
+
+# What statistics programs and survey tools write in an empty box.
+MARKS = {"NA", "N/A", "NaN", "nan", "<NA>", "NULL", "null", "None", ".", "-", "-9", "-99", "-999"}
+MARKS |= {"999", "No more responses", "Unknown word", "No response"}
+NUMBERING = re.compile(r"\(?\d{1,2}[.)](?!\d)\s*")
+SEPARATOR_NAMES = {
+    "spaces": "two spaces",
+    "comma": "commas",
+    "semicolon": "semicolons",
+    "bar": "bars (|)",
+    "stop": "full stops",
+}
+REPEAT_CHOICES = {
+    "first": "Keep each person’s first list",
+    "last": "Keep each person’s last list",
+    "all": "Count every list, as if each were another person’s",
+    "join": "Join each person’s lists into one",
+}
+
+
+def unpack_forms(records: Records, has_concepts: bool, notes: list[str]) -> Iterator[Record]:
+    """Make a record of each box of a form that is stored as JSON. Other rows are other trials."""
+    others = 0
+    for row, (participant, group, concept, cell, _, _, *rest) in records:
+        form = unpack(cell)
+        if form is None or (has_concepts and not concept.strip()):
+            others += bool(cell.strip())
+            continue
+        for name, text in form:
+            if not ((meaning := interpret(name)) and meaning.role in ("background", "ignore")):
+                yield row, (participant, group, concept or stem(name), text, "", "", *rest)
+    if others:
+        notes.append(f"Rows left out, as they hold no form for a concept: {others:,}.")
+
+
+def drop_missing(records: Records, options: ReadOptions) -> None:
+    """Empty the cells that mean no response, and stop at any other text that looks like one."""
+    missing, cells = {text.strip() for text in options.missing}, records.cells
+    suspects = (_padding(records) if any(cells["participant"]) else {}) | _missing_codes(records)
+    if doubted := [text for text in suspects if text not in {*missing, *options.keep}][:8]:
+        names = " and ".join(f"“{text[:40]}”" for text in doubted)
+        raise FileError(
+            f"{'; '.join(suspects[text] for text in doubted)}. That could stand for an empty cell, "
+            "or be what was written.",
+            choices=[
+                Choice(f"Read {names} as empty", {"missing": doubted}),
+                Choice(f"Count {names} like any other text", {"keep": doubted}),
+            ],
+        )
+    if missing:
+        for name in ("response", "code", "position", "category"):
+            cells[name] = ["" if text.strip() in missing else text for text in cells[name]]
+
+
+def _padding(records: Records) -> dict[str, str]:
+    """The texts that fill lists up, each with the reason to think so."""
+    lists: dict[Owner, list[str]] = defaultdict(list)
+    for owner, text in zip(records.owners(), records.texts, strict=True):
+        if text := text.strip():
+            lists[owner].append(text)
+    counts = Counter(map(str.strip, records.texts))
+    lengths = {(concept, len(texts)) for (_, _, concept), texts in lists.items()}
+    even = len(lists) > 1 and len(lengths) == len(dict(lengths)) and max(dict(lengths).values()) > 1
+    # Where a row has several boxes and some are empty, the file has no need of a mark.
+    gaps = not even and len(set(records.rows)) < len(records.rows)
+    tails: dict[str, list[int]] = defaultdict(list)
+    concepts: dict[str, set[str]] = defaultdict(set)
+    for (_, _, concept), texts in lists.items():
+        tails[texts[-1]].append(len(list(takewhile(texts[-1].__eq__, reversed(texts)))))
+        concepts[texts[-1]].add(concept)
+    found = {mark: f"{counts[mark]:,} responses are “{mark}”" for mark in MARKS if counts[mark] > 9}
+    for text, runs in tails.items():
+        if text in MARKS:
+            padded = max(runs) > 1 or (not gaps and (even or len(runs) > 1))
+        elif even:
+            padded = max(runs) > 2 or sum(runs) - len(runs) > 1 or len(concepts[text]) > 4
+        else:
+            padded = sum(run > 2 for run in runs) > 2
+        if padded and sum(runs) >= (0.6 if text in MARKS else 0.9) * counts[text]:
+            ends = "1 list ends" if len(runs) == 1 else f"{len(runs):,} lists end"
+            found[text] = f"{ends} in “{text[:40]}”"
+    return dict(sorted(found.items()))
+
+
+def _missing_codes(records: Records) -> dict[str, str]:
+    """R writes NA for a missing code. Read as one property, that would overstate coverage."""
+    texts, codes = records.cells["response"], records.cells["code"]
+    found = {}
+    for mark in sorted(MARKS.intersection(codes)):
+        marked = {text for text, code in zip(texts, codes, strict=True) if code == mark}
+        if len(marked - {"", mark}) > 2:
+            found[mark] = f"{len(marked):,} different responses have the code “{mark}”"
+    return found
+
+
+def split_lists(records: Records, options: ReadOptions, notes: list[str]) -> Records:
+    """Where cells hold whole lists, make a record of each response."""
+    names = [name for name in options.split or _separators(records, notes) if name != "none"]
+    if not names:
+        return records
+    return Records(
+        _split(records, re.compile("|".join(SEPARATORS[n] for n in ["newline", *names])))
+    )
+
+
+def _separators(records: Records, notes: list[str]) -> list[str]:
+    counts = Counter(filter(None, map(str.strip, records.texts)))
+    filled = counts.total()
+    lists = {owner for owner, text in zip(records.owners(), records.texts, strict=True) if text}
+    one_cell_each = len(lists) > 0.8 * filled
+    if any(records.cells["position"]) and not one_cell_each:
+        return []
+    lines = [text for text in counts if "\n" not in text and "\r" not in text]
+    several_lines = filled - sum(counts[text] for text in lines)
+    marked = {
+        name: [*filter(re.compile(SEPARATORS[name]).search, lines)] for name in SEPARATOR_NAMES
+    }
+    # A list may be cut in any of these ways, so it is the cells cut in some way that count.
+    cut = sum(counts[text] for text in set().union(*marked.values()))
+    if cut > (0.25 if one_cell_each else 0.5) * filled:
+        shares = {name: sum(counts[text] for text in texts) / cut for name, texts in marked.items()}
+        found = [name for name, share in shares.items() if share > 0.02]
+        commonest = max(found, key=shares.__getitem__)
+        ways = {" and ".join(SEPARATOR_NAMES[n] for n in way): way for way in (found, [commonest])}
+        choices = [Choice(f"Split at {names}", {"split": way}) for names, way in ways.items()]
+        label = "Split only at line breaks" if several_lines else "Each cell is one response"
+        choices.append(Choice(label, {"split": ["newline" if several_lines else "none"]}))
+        cause = f"A cell such as “{marked[commonest][0][:60]}” could be one response, or several."
+        raise FileError(cause, choices=choices)
+    if several_lines and (one_cell_each or 2 * several_lines > filled):
+        notes.append("Each line of a cell is read as one response.")
+        return ["newline"]
+    if several_lines:
+        notes.append(f"Cells of several lines, each read as one response: {several_lines}.")
+    return []
+
+
+def _split(records: Records, separator: re.Pattern[str]) -> Iterator[Record]:
+    problems = Problems()
+    for row, (participant, group, concept, text, code, _, *rest) in records:
+        texts, codes = (_parts(cell, separator) for cell in (text, code))
+        if texts and codes and len(texts) != len(codes):
+            problems.add(row, f"it has {len(texts)} responses but {len(codes)} codes.")
+        for part, its_code in zip(texts or codes, codes or repeat(""), strict=False):
+            yield row, (participant, group, concept, part, its_code, "", *rest)
+    problems.check()
+
+
+def _parts(cell: str, separator: re.Pattern[str]) -> list[str]:
+    parts = list(filter(None, map(str.strip, separator.split(cell))))
+    if len(parts) > 1 and all(map(NUMBERING.match, parts)):
+        return [rest for part in parts if (rest := NUMBERING.sub("", part, count=1))]
+    return parts
+
+
+def settle_repeats(records: Records, options: ReadOptions, notes: list[str]) -> None:
+    """Where a person has several lists for one concept, keep those that the user chose."""
+    labels = [] if options.repeats == "join" else _list_labels(records)
+    lists: dict[Owner, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for label, owner, text in zip(labels, records.owners(), records.texts, strict=False):
+        lists[owner][label].append(text)
+    if not (
+        repeated := [key for key, own in lists.items() if len({*map(tuple, own.values())}) > 1]
+    ):
+        return
+    who, _, concept = repeated[0]
+    if not options.repeats:
+        raise FileError(
+            f"“{who}” has {len(lists[repeated[0]])} lists for “{concept}”. Cases of one person "
+            f"with several lists for one concept: {len(repeated):,}.",
+            choices=[Choice(label, {"repeats": name}) for name, label in REPEAT_CHOICES.items()],
+        )
+    turns = {owner: sorted(own, key=numbers_in) for owner, own in lists.items()}
+    found = [(turns[owner], label) for owner, label in zip(records.owners(), labels, strict=True)]
+    if options.repeats == "all":
+        for at, (own, label) in enumerate(found):
+            records.cells["participant"][at] += f" (list {own.index(label) + 1})" * (
+                label != own[0]
+            )
+    else:
+        records.keep(
+            [label == own[0 if options.repeats == "first" else -1] for own, label in found]
+        )
+    notes.append(f"Cases of one person with several lists for one concept: {len(repeated):,}.")
+
+
+def _list_labels(records: Records) -> list[str]:
+    """For each record, what tells its list from the same person's others. Empty if nothing does."""
+    cells, lists = records.cells, len(set(records.owners()))
+    # A list's number, or its row. A trial number that changes with each response is neither.
+    for labels in (cells["list"], records.rows):
+        pairs = zip(records.owners(), labels, strict=True)
+        if 1 < len(set(labels)) < len(labels) and lists < len(set(pairs)) < 0.8 * len(labels):
+            return [str(label).strip() for label in labels]
+    if not any(cells["position"]):
+        return []
+    # A list starts again where position 1 returns, unless that is one response's second code.
+    places = {text: read_position(text) for text in set(cells["position"])}
+    turns: Counter[Owner] = Counter()
+    starts: dict[Owner, tuple[int | None, str]] = {}
+    last: dict[Owner, int] = {}
+    found, has_codes = [], any(cells["code"])
+    for owner, position, text in zip(
+        records.owners(), cells["position"], records.texts, strict=True
+    ):
+        first, first_text = starts.setdefault(owner, (place := places[position], text))
+        if place in (0, 1) and place == first and last.get(owner, 0) > place:
+            turns[owner] += text != first_text or not has_codes
+        last[owner] = place or 0
+        found.append(turns[owner])
+    return list(map(str, found)) if any(found) else []
