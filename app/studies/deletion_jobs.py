@@ -45,8 +45,8 @@ def delete_study(job: RunningJob, study_id: int) -> dict[str, Any]:
         job.report(done / len(batches))
     with db.write(study_id) as session:
         session.run(studies.delete().where(studies.c.id == study_id))
+    db.cache.forget(study_id)
     send(FINISH_ERASURES_TASK)
     if wait_for_last_copies(study_id):
-        db.cache.forget(study_id)
-    return {"message": "The study and all its data are deleted."}
+        return {"message": "The study and all its data are deleted."}
     return {"message": "The study is deleted. The last copies of its data are being erased now."}
