@@ -30,8 +30,10 @@ def properties_by_frequency(session: Session, found: Sequence[CodedListing]) -> 
     return sorted(listed, key=lambda each: (-each.lists, alphabetical(each.label)))
 
 
-def coverage_chart(found: Sequence[CodedListing], target: float, min_lists: int) -> Any:
-    """Coverage after each list, as the lists are coded now."""
+def coverage_chart(
+    found: Sequence[CodedListing], target: float, min_lists: int, *, narrow: bool = False
+) -> Any:
+    """Coverage after each list, as the lists are coded now. A `narrow` one is for a phone."""
     import altair as alt
 
     from satura.output.charts import MUTED, PALETTE
@@ -55,4 +57,4 @@ def coverage_chart(found: Sequence[CodedListing], target: float, min_lists: int)
         floor.mark_rule(color=MUTED, strokeDash=[5, 4]).encode(x),
         floor.mark_text(text="minimum", align="right", dx=-5, **label).encode(x, y),
         line.encode(x, y),
-    ).properties(width=520, height=260)
+    ).properties(width=240 if narrow else 520, height=200 if narrow else 260)

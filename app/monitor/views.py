@@ -81,7 +81,8 @@ def coverage_figure(study_id: int, sample_id: int, extension: str) -> ResponseRe
     with db.read() as session:
         target = of_study(session, Sample, sample_id).target
         found = coded_listings(session, sample_id)
-    figure = render(coverage_chart(found, target, g.study.min_lists), extension)
+    chart = coverage_chart(found, target, g.study.min_lists, narrow="narrow" in request.args)
+    figure = render(chart, extension)
     if "download" in request.args:
         return download(figure, f"coverage.{extension}")
     return Response(figure, mimetype=MEDIA_TYPES[extension])
