@@ -1,11 +1,13 @@
 """The signs of careless, copied or machine-written lists, each with its evidence."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from satura.formats import counted
+
+NEAR_COPY = "near copy"
 
 _MIN_INSERTED_CHARACTERS = 30
 # Both are beyond fast typing and dictation, even with no time left for thinking.
@@ -49,15 +51,16 @@ def mark_twins(lists: Sequence[ListFacts]) -> None:
         rarest = sorted(each.phrase_ids, key=lambda phrase: (uses[phrase], phrase))
         for phrase in rarest[: round(len(rarest) * (1 - _TWIN_SIMILARITY)) + 1]:
             for other in holders[phrase]:
-                if not (each.has_twin and other.has_twin) and _are_twins(each, other):
+                if not (each.has_twin and other.has_twin) and are_twins(
+                    each.phrase_ids, other.phrase_ids
+                ):
                     each.has_twin = other.has_twin = True
             holders[phrase].append(each)
 
 
-def _are_twins(one: ListFacts, other: ListFacts) -> bool:
-    shared = len(one.phrase_ids & other.phrase_ids)
-    similar = shared >= _TWIN_SIMILARITY * len(one.phrase_ids | other.phrase_ids)
-    return similar and shared >= _MIN_TWIN_PHRASES
+def are_twins(phrases: Set[int], others: Set[int]) -> bool:
+    shared = len(phrases & others)
+    return shared >= max(_MIN_TWIN_PHRASES, _TWIN_SIMILARITY * len(phrases | others))
 
 
 def findings(lists: Sequence[ListFacts]) -> Iterator[Finding]:
@@ -81,7 +84,7 @@ def findings(lists: Sequence[ListFacts]) -> Iterator[Finding]:
         seconds = sum(filter(None, absences)) // 1000
         yield Finding("away", f"Left the page in {len(absences)} of {of_lists}, for {seconds:,} s.")
     if twins := sum(each.has_twin for each in lists):
-        yield Finding("near copy", f"{twins} of {of_lists} nearly match another participant’s.")
+        yield Finding(NEAR_COPY, f"{twins} of {of_lists} nearly match another participant’s.")
     invalid, responses = sum(each.invalid for each in lists), sum(each.responses for each in lists)
     if invalid >= _MIN_INVALID and 2 * invalid > responses:
         yield Finding("mostly invalid", f"{invalid} of {responses} responses were marked invalid.")

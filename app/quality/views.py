@@ -13,8 +13,10 @@ from app.db.transactions import Session, db
 from app.exchange.models import imported_participants
 from app.protocol.answers import answers_in
 from app.protocol.models import answers
+from app.quality.checks import NEAR_COPY
 from app.quality.forms import ReasonForm
 from app.quality.models import Screening, flags
+from app.quality.near_copies import near_copies
 from app.quality.search import matching
 from app.quality.services import count_flagged, open_flags, set_excluded
 from app.recruiters.services import recruit_of
@@ -23,7 +25,9 @@ from app.studies.models import Group, concepts, groups, samples
 from app.studies.services import log_change
 from app.survey.models import ListingState, Participant, Source, listings, participants, responses
 from app.survey.withdrawal import is_being_erased, withdraw
+from app.web.forms import check_unchanged, saved
 from app.web.paging import requested_page
+from satura.errors import InputError
 
 blueprint = Blueprint("quality", __name__, url_prefix="/studies/<int:study_id>/participants")
 
@@ -86,20 +90,30 @@ def participant(study_id: int, participant_id: int) -> ResponseReturnValue:
     form = ReasonForm()
     if form.validate_on_submit():
         excluded = request.form.get("action") == "exclude"
-        with db.write(study_id) as session:
-            person = of_study(session, Participant, participant_id)
-            set_excluded(session, person, excluded, form.reason.data, current_user.id)
-        done = "excluded" if excluded else "restored"
-        flash(f"{person.pseudonym} is {done}. Their concepts are being recomputed.", "success")
-        return redirect(url_for(".index", study_id=study_id))
+        try:
+            with db.write(study_id) as session:
+                person = of_study(session, Participant, participant_id)
+                check_unchanged("exclusion", person.exclusion_reason, "excluded or restored them")
+                set_excluded(session, person, excluded, form.reason.data, current_user.id)
+                state = "excluded" if excluded else "restored"
+                done = f"{person.pseudonym} is {state}. Their concepts are being recomputed."
+                return saved(session, done, url_for(".index", study_id=study_id))
+        except InputError as error:
+            flash(error.cause, "danger")
+            return redirect(
+                url_for(".participant", study_id=study_id, participant_id=participant_id)
+            )
     with db.read() as session:
         person = of_study(session, Participant, participant_id)
+        theirs = _flags_of(session, [participant_id])[participant_id]
+        copied = any(flag.kind == NEAR_COPY for flag in theirs)
         return render_template(
             "quality/participant.html",
             form=form,
             participant=person,
             group=session.get(Group, person.group_id),
-            flags=_flags_of(session, [participant_id])[participant_id],
+            flags=theirs,
+            near_copies=near_copies(session, participant_id) if copied else [],
             answers=session.run(
                 answers_in(study_id).where(answers.c.participant_id == participant_id)
             ).all(),

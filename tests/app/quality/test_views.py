@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from app.db.columns import now
@@ -8,7 +10,9 @@ from app.quality import tasks
 from app.quality.models import Flag, Screening
 from app.quality.screening import claim_due_studies, screen
 from app.studies.models import StudyChange
+from app.survey.models import Participant
 from tests.app.factories import add_list, code_phrases, make_study, rows, sample_of, wait_until
+from tests.app.html_forms import open_form
 
 COPIED = ["barks", "furry", "loyal", "wags", "fetches", "four legs", "bites"]
 
@@ -38,6 +42,34 @@ def test_flags_show_their_evidence_and_impact_but_exclude_nobody(client, copied)
     assert "Pasted 40 characters" in client.get(f"{base}/participants/{copier.id}").text
     concept_page = client.get(f"{base}/progress/{sample_of(study, 'dog').id}").text
     assert "Without 2 flagged participants: 0.64" in concept_page
+
+
+def test_a_near_copy_is_shown_beside_the_list_that_it_matches(client, owner):
+    study = make_study(owner)
+    original = add_list(study, "dog", [*COPIED, "<b>sniffs</b>"])
+    stranger = add_list(study, "dog", COPIED[:4])
+    copier = add_list(study, "dog", COPIED)
+    screen(study.id)
+    page = client.get(f"/studies/{study.id}/participants/{copier.id}").text
+    assert f'participants/{original.id}">{original.pseudonym}</a>' in page
+    assert stranger.pseudonym not in page
+    assert re.findall(r"<mark><bdi>(.*?)</bdi>", page) == COPIED * 2
+    assert "<bdi>&lt;b&gt;sniffs&lt;/b&gt;</bdi>" in page
+
+
+def test_an_old_restore_button_does_not_undo_a_newer_exclusion(client, copied):
+    study, copier = copied
+
+    def form(verb):
+        url = f"/studies/{study.id}/participants/{copier.id}"
+        return open_form(client, url, f"{verb} this participant")
+
+    form("Exclude").send(reason="too fast")
+    old = form("Restore")
+    form("Restore").send(reason="not so fast")
+    form("Exclude").send(reason="copied")
+    assert "someone excluded or restored them" in old.send(reason="a fast typist").text
+    assert rows(Participant, id=copier.id)[0].exclusion_reason == "copied"
 
 
 def test_excluding_reopens_a_sample_and_restoring_completes_it_again(client, copied):
