@@ -15,16 +15,35 @@ MAX_ANSWER_LENGTH = 2000
 TESTS = (Purpose.SCREENING, Purpose.ATTENTION)
 _NUMBER = re.compile(r"[-+]?\d{1,15}([.,]\d{1,15})?")
 
+# A separator before exactly three digits marks thousands in some countries, decimals in others.
+_AMBIGUOUS_NUMBER = re.compile(r"([-+]?(?!0)\d{1,3})([.,])(\d{3})")
 
-def problem_with(question: Question, text: str, say: Wording) -> str | None:
-    """Why an answer cannot be taken. It never hints at which answer would pass."""
+
+def problems_with(
+    asked: Sequence[Question], given: Mapping[int, str], say: Wording
+) -> dict[int, str]:
+    """Why answers cannot be taken, by question. It never hints at which answer would pass."""
+    problems = {question.id: _problem(question, given[question.id], say) for question in asked}
+    return {question_id: problem for question_id, problem in problems.items() if problem}
+
+
+def _problem(question: Question, text: str, say: Wording) -> str | None:
     if not text:
         return say("answer_needed") if question.required else None
     if question.kind == AnswerKind.CHOICE and text not in question.options:
         return say("answer_needed")
-    if question.kind == AnswerKind.NUMBER and not _NUMBER.fullmatch(text):
-        return say("number_needed")
+    if question.kind == AnswerKind.NUMBER:
+        return _problem_with_number(text, say)
     return say("too_long", number=MAX_ANSWER_LENGTH) if len(text) > MAX_ANSWER_LENGTH else None
+
+
+def _problem_with_number(text: str, say: Wording) -> str | None:
+    if ambiguous := _AMBIGUOUS_NUMBER.fullmatch(text):
+        whole, separator, digits = ambiguous.groups()
+        decimals = digits.rstrip("0") if digits.endswith("0") else digits + "0"
+        decimal = f"{whole}{separator}{decimals}" if decimals else whole
+        return say("number_unclear", whole=whole + digits, decimal=decimal)
+    return None if _NUMBER.fullmatch(text) else say("number_needed")
 
 
 def passes(question: Question, text: str) -> bool | None:

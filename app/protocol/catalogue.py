@@ -26,6 +26,9 @@ you. To check the quality of the data we also record counts and times, such as h
 how long you were away from the page and how many characters were pasted. We never record \
 keystrokes, and we do not store your IP address.
 
+**In your browser.** If you agree, a cookie lets this browser return to your answers for 30 days. \
+What you type also stays in the browser until it has reached us.
+
 **How it is used.** Your answers may be published and shared for research, without anything that \
 identifies you. Please do not write personal details in them.
 
@@ -90,7 +93,15 @@ SECTIONS = {
         "questions_title": Text("Questions: heading", "A few questions"),
         "optional": Text("After an optional question", "optional"),
         "answer_needed": Text("Missing answer", "Please answer this question."),
-        "number_needed": Text("Answer that is no number", "Please enter a number."),
+        "number_needed": Text(
+            "Answer that is no number",
+            "Please enter a number in digits, without spaces or thousands separators.",
+        ),
+        "number_unclear": Text(
+            "Answer such as 30,000",
+            "This number can be read in two ways. Please write either {whole} or {decimal}.",
+        ),
+        "check_answers": Text("Above questions with an error", "Please check your answers."),
         "proceed": Text("Questions: button", "Continue"),
         "instructions_title": Text("Instructions: heading", "Instructions"),
         "start": Text("Instructions: button", "Start"),
@@ -111,6 +122,10 @@ SECTIONS = {
         "too_few": Text(
             "Too few properties", "Please fill in at least {number} of the boxes before you go on."
         ),
+        "repeated": Text(
+            "Too few different properties",
+            "Some boxes say the same. Please write at least {number} different things.",
+        ),
         "too_long": Text("Overlong answer", "Please use at most {number} characters in a box."),
         "skip_with_text": Text(
             "Skipping after typing",
@@ -127,11 +142,39 @@ SECTIONS = {
         ),
         "earlier_draft": Text(
             "Resuming without the personal link",
-            "What you wrote here earlier is saved and will be sent with this list. Only your "
-            "personal link shows it.",
+            "What you wrote for this concept in another browser is not shown here, and will not "
+            "be sent with this list. To go on with it, use that browser or your personal link.",
+        ),
+        "changed_elsewhere": Text(
+            "Sending a list that another tab has changed",
+            "This list was changed on another page. Please check it and send it again.",
+        ),
+        "late_words": Text(
+            "Words typed after the list was sent",
+            "This list has already been sent, without the words in the boxes below. Go on to add "
+            "them, or empty the boxes to leave them out.",
+        ),
+        "already_sent": Text(
+            "Sending a list that another tab has sent",
+            "That list had already been sent from another page, and stays as it was sent there.",
+        ),
+        "not_stored": Text(
+            "Sending a page that the server no longer knows",
+            "This page is out of date, so what you wrote on it could not be saved.",
         ),
     },
-    "The personal link and withdrawal": {
+    "Coming back, the personal link and withdrawal": {
+        "resume_title": Text("Coming back: heading", "Have you been here before?"),
+        "resume_browser": Text(
+            "The study’s link, followed again",
+            "Someone has already started this study in this browser. Was that you?",
+        ),
+        "resume_link": Text(
+            "A link that is in use, opened in another browser",
+            "Someone has already started this study with this link. Was that you?",
+        ),
+        "same_person": Text("Coming back: button", "Yes, continue where I left off"),
+        "someone_else": Text("Coming back: other button", "No, I am someone else"),
         "your_link": Text("Personal link: heading", "Your personal link"),
         "link_note": Text(
             "Personal link: note",
@@ -142,13 +185,25 @@ SECTIONS = {
             "Withdrawal: warning", "This erases everything you have written. It cannot be undone."
         ),
         "withdraw_confirm": Text("Withdrawal: button", "Withdraw and erase my answers"),
+        "withdraw_elsewhere": Text(
+            "Withdrawal without the personal link",
+            "To protect your answers, you can withdraw only in the browser where you started or "
+            "with your personal link. If you have neither, ask the researchers to erase your "
+            "answers, and give them this id: {id}",
+        ),
         "go_back": Text("Withdrawal: other button", "Go back"),
     },
     "Endings": {
         "finished_title": Text("Finished: heading", "Thank you"),
         "finished": Text("Finished", "You have finished, and your answers are saved."),
         "code": Text("Above the code", "Your completion code"),
+        "other_code": Text("Above the code of someone who did not finish", "Your code"),
         "credit": Text("SONA credit", "Your credit is granted automatically."),
+        "credit_failed": Text(
+            "SONA credit that failed",
+            "Your credit could not be granted automatically. Please send the code below to the "
+            "researchers.",
+        ),
         "leave": Text("Link back to the recruiter", "Return to the recruiting site"),
         "give_back": Text(
             "On Prolific, with no code", "To leave, please return your submission on Prolific."
@@ -169,6 +224,10 @@ SECTIONS = {
         "not_open": Text("Not open", "It is not taking participants at the moment."),
         "withdrawn_title": Text("Withdrawn: heading", "You have withdrawn"),
         "withdrawn": Text("Withdrawn", "Everything you wrote has been erased."),
+        "erasing": Text(
+            "Withdrawn, while erasing is under way",
+            "What you wrote no longer counts, and its last copies are being erased now.",
+        ),
         "invalid_link_title": Text("Bad link: heading", "This link does not work"),
         "invalid_link": Text(
             "Bad link", "It may be incomplete or already used. Please ask the person who sent it."

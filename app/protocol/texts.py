@@ -17,7 +17,7 @@ MAY_BE_EMPTY = ("context", "practice_concept", "prompt", "debriefing", "translat
 
 
 def required_placeholders(key: str) -> list[str]:
-    return re.findall(r"\{(?:number|total)\}", TEXTS[key].english)
+    return re.findall(r"\{(?:number|total|whole|decimal|id)\}", TEXTS[key].english)
 
 
 def fallback_texts(protocol: Protocol, group: Group | None) -> dict[str, str]:

@@ -25,6 +25,8 @@ class Platform(NamedTuple):
     submission_parameter: str = ""
     # What the link needs after it for the recruiter to fill in.
     query: str = ""
+    # Its ids are hexadecimal, so capitals make no difference.
+    ignores_case: bool = False
 
 
 PLATFORMS = {
@@ -34,13 +36,19 @@ PLATFORMS = {
         "PROLIFIC_PID",
         "SESSION_ID",
         "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}",
+        ignores_case=True,
     ),
     Recruiter.SONA: Platform("SONA", "survey_code", query="survey_code=%SURVEY_CODE%"),
-    Recruiter.CONNECT: Platform("CloudResearch Connect", "participantId", "assignmentId"),
+    Recruiter.CONNECT: Platform(
+        "CloudResearch Connect", "participantId", "assignmentId", ignores_case=True
+    ),
     Recruiter.PANEL: Platform("Another panel"),
-    Recruiter.PERSONAL: Platform("Single-use personal links", "invitation"),
+    Recruiter.PERSONAL: Platform("Single-use personal links", "invitation", ignores_case=True),
     Recruiter.LAB: Platform("A shared lab computer"),
 }
+
+# Their ids are issued in lower case, and the payment list must give them back so.
+_IN_LOWER_CASE = (Recruiter.PROLIFIC, Recruiter.PERSONAL)
 
 
 class Exit(NamedTuple):
@@ -69,7 +77,7 @@ def ids_in(recruiting: Recruiting, query: MultiDict[str, str]) -> tuple[str | No
             value = raw.strip().replace(" ", "+")
             named = parameter and name.lower() == parameter.lower()
             if named and value.lower() not in stand_ins and _is_id(value):
-                return value
+                return value.lower() if recruiting.recruiter in _IN_LOWER_CASE else value
         return None
 
     return read(platform.id_parameter), read(platform.submission_parameter)

@@ -12,9 +12,15 @@ from app.recruiters.platforms import PLATFORMS
 
 CREDIT_TASK = "grant_credits"
 
-_BY_ID = sa.select(recruits.c.participant_id).where(
-    *(recruits.c[name] == sa.bindparam(name) for name in ("study_id", "recruiter", "external_id"))
+_ID = sa.bindparam("external_id", type_=sa.String)
+_RECRUITED = sa.select(recruits.c.participant_id).where(
+    recruits.c.study_id == sa.bindparam("study_id"),
+    recruits.c.recruiter == sa.bindparam("recruiter"),
 )
+_BY_ID = _RECRUITED.where(recruits.c.external_id == _ID)
+_BY_ID_IN_ANY_CASE = _RECRUITED.where(
+    sa.func.lower(recruits.c.external_id) == sa.func.lower(_ID)
+).order_by(recruits.c.external_id != _ID)
 _BY_PARTICIPANT = sa.select(recruits).where(recruits.c.participant_id == sa.bindparam("id"))
 
 
@@ -22,7 +28,8 @@ def participant_with(
     session: Session, study_id: int, recruiter: Recruiter, external_id: str
 ) -> int | None:
     identity = {"study_id": study_id, "recruiter": recruiter, "external_id": external_id}
-    return session.run(_BY_ID, identity).scalar()
+    query = _BY_ID_IN_ANY_CASE if PLATFORMS[recruiter].ignores_case else _BY_ID
+    return session.run(query, identity).scalar()
 
 
 def recruit_of(session: Session, participant_id: int) -> Any:

@@ -1,9 +1,7 @@
 """Lets someone in, and chooses their group."""
 
 import random
-import secrets
 from collections import Counter
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -15,16 +13,12 @@ from app.recruiters.services import is_unused_link, register
 from app.studies.places import Refusal, refusal
 from app.survey.models import Progress, Source, Stage, participants
 from app.survey.services import enrol
-from app.survey.visits import Arrival
+from app.survey.visits import Arrival, GroupRow, new_token
 
 INVALID_LINK = "invalid-link"
 
 
-def new_token() -> str:
-    return secrets.token_urlsafe(18)
-
-
-def open_groups(session: Session, arrival: Arrival) -> tuple[list[Any], str | None]:
+def open_groups(session: Session, arrival: Arrival) -> tuple[list[GroupRow], str | None]:
     """The groups that have room for this person or, if none has, the ending to show them."""
     if arrival.preview:
         return arrival.groups, None
@@ -40,7 +34,7 @@ def open_groups(session: Session, arrival: Arrival) -> tuple[list[Any], str | No
     return [], Refusal.WAITING if Refusal.WAITING in refusals else refusals[0]
 
 
-def admit(session: Session, arrival: Arrival) -> None:
+def admit(session: Session, arrival: Arrival, token: str) -> None:
     """Enrol someone who has consented, unless the last place has just gone."""
     candidates, ending = open_groups(session, arrival)
     if ending:
@@ -52,14 +46,13 @@ def admit(session: Session, arrival: Arrival) -> None:
         stage = Stage.SORTING
     else:
         stage = Stage.QUESTIONS if protocol.asked(group_id, False) else Stage.INSTRUCTIONS
-    shared = recruiter == Recruiter.LAB
     participant = enrol(
         session,
         study,
         group_id,
-        new_token() if shared else arrival.token,
+        new_token() if arrival.at_station else token,
         Source.PREVIEW if arrival.preview else Source.LIVE,
-        station_token=arrival.token if shared else None,
+        station_token=token if arrival.at_station else None,
         recruiter=recruiter,
         stage=stage,
         consent_version=(
@@ -77,7 +70,7 @@ def admit(session: Session, arrival: Arrival) -> None:
         register(session, recruit)
 
 
-def _smallest(session: Session, study_id: int, candidates: list[Any]) -> int:
+def _smallest(session: Session, study_id: int, candidates: list[GroupRow]) -> int:
     """One of the groups with the fewest participants, at random. Those who left do not count."""
     if len(candidates) == 1:
         return candidates[0].id

@@ -1,114 +1,128 @@
-"""A list as one open page holds it, and the drafts that pages leave on a listing.
+"""What has been typed and not yet sent, merged from every page on which it was typed.
 
-Each page saves a draft of its own and replaces only those it has shown, so that one tab cannot
-overwrite what was typed in another.
+Each box has an id and the time of its last edit, and the later edit wins. An emptied box is kept,
+without text, so that a tab which still shows the old text cannot bring it back. Saves may therefore
+arrive late, twice or in any order.
 """
 
-import hashlib
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain, repeat
-from typing import Any
+from itertools import chain
+from typing import NamedTuple, TypedDict
 
-from werkzeug.datastructures import MultiDict
+from app.db.columns import now
 
-from app.review.decisions.phrases import phrase_text
-from app.survey.services import MAX_RESPONSES, Entry
+# The author of whatever the participant's owner types. Each guest has a name of their own.
+OWNER = "owner"
+MAX_BOXES = 300
+_MAX_GUESTS = 7
+_MAX_PAGES = 8
 
-SIGNALS = ("duration_ms", "away_ms", "pasted_characters", "untyped_characters")
-_MAX_DRAFTS = 8
-_LARGEST_INTEGER = 2**31 - 1
 
-Draft = dict[str, Any]
+class Box(NamedTuple):
+    id: str
+    # In milliseconds, by the server's clock.
+    edited: int
+    text: str
+    started_ms: int | None = None
+    ended_ms: int | None = None
+
+
+class Draft(TypedDict):
+    """One author's boxes, as the database holds them."""
+
+    author: str
+    boxes: list[Box]
+    signals: dict[str, int]
+    # For each page without a script, a checksum of what it last sent in each box.
+    heard: dict[str, dict[str, int]]
 
 
 @dataclass
 class Sheet:
+    """The boxes as one open page holds them."""
+
     page: str
-    # Counts the page's edits. None without a script.
-    revision: int | None = None
-    # The stamps of the drafts that the page opened with.
-    replaces: list[str] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
-    signals: dict[str, int | None] = field(default_factory=dict)
+    boxes: list[Box] = field(default_factory=list)
+    signals: dict[str, int] = field(default_factory=dict)
+    # Whether a script timed the edits. If not, they count as made on arrival.
+    timed: bool = False
+    # On the page of a list that has been sent: how many stored responses it showed.
+    stored_count: int | None = None
+
+    @property
+    def filled(self) -> list[Box]:
+        return [box for box in self.boxes if box.text]
+
+    @property
+    def texts(self) -> list[str]:
+        return [box.text for box in self.filled]
 
 
-def whole_number(text: str | None) -> int | None:
-    """A count or a time from the page; None for anything else."""
-    if not text or not text.isdecimal() or len(text) > 15:
-        return None
-    return min(int(text), _LARGEST_INTEGER)
+def clock() -> int:
+    return int(now().timestamp() * 1000)
 
 
-def clean(text: str) -> str:
-    # PostgreSQL cannot store NUL.
-    return text.replace("\0", "").strip()
+def edit(box: Box, text: str) -> Box:
+    return box._replace(text=text, edited=max(clock(), box.edited + 1))
 
 
-def read_sheet(form: MultiDict[str, str]) -> Sheet:
-    def times(name: str) -> Iterable[int | None]:
-        return chain(map(whole_number, form.getlist(name)), repeat(None))
+def reopen(drafts: list[Draft], author: str, page: str = "") -> Sheet:
+    """All that an author may see. The owner sees every draft, and a guest only their own."""
+    visible = [draft for draft in drafts if author in (OWNER, draft["author"])]
+    boxes = _latest(Box(*values) for draft in visible for values in draft["boxes"])
+    return Sheet(page, boxes, _highest(draft["signals"] for draft in visible))
 
-    texts = map(clean, form.getlist("response"))
-    boxes = map(Entry, texts, times("started_ms"), times("ended_ms"))
-    return Sheet(
-        page=clean(form.get("page", ""))[:32],
-        revision=whole_number(form.get("revision")),
-        replaces=form.get("replaces", "").split()[:_MAX_DRAFTS],
-        entries=[entry for entry in boxes if phrase_text(entry.text)],
-        signals={name: whole_number(form.get(name)) for name in SIGNALS},
+
+def with_sheet(drafts: list[Draft], author: str, sheet: Sheet) -> list[Draft]:
+    saved, news = reopen(drafts, author), sheet.boxes
+    heard = next((dict(draft["heard"]) for draft in drafts if draft["author"] == author), {})
+    if not sheet.timed:
+        news = _changes(sheet.boxes, heard.pop(sheet.page, {}))
+        heard[sheet.page] = {box.id: _checksum(box) for box in sheet.boxes}
+    draft = Draft(
+        author=author,
+        boxes=_latest(saved.boxes + news),
+        signals=_highest([saved.signals, sheet.signals]),
+        heard=dict(list(heard.items())[-_MAX_PAGES:]),
     )
+    return _including(drafts, draft)
 
 
-def _author(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()[:16]
+def _changes(boxes: list[Box], heard: dict[str, int]) -> list[Box]:
+    """A page without a script sends its edits again each time, and they must not count as new."""
+    sent = {box_id: Box(box_id, 0, "") for box_id in heard} | {box.id: box for box in boxes}
+    return [
+        edit(box, box.text) if box.id in heard else box
+        for box in sent.values()
+        if heard.get(box.id) != _checksum(box)
+    ]
 
 
-def _stamp(draft: Draft) -> str:
-    return f"{draft['page']}.{draft['revision']}"
+def _checksum(box: Box) -> int:
+    return zlib.crc32(box.text.encode())
 
 
-def others(drafts: list[Draft], sheet: Sheet) -> list[Draft]:
-    """The drafts that this page has not seen."""
-    return [d for d in drafts if d["page"] != sheet.page and _stamp(d) not in sheet.replaces]
+def cleared(drafts: list[Draft], author: str) -> list[Draft]:
+    """Once an author has sent their list, what they could see is no longer unsent."""
+    boxes = [Box(box.id, box.edited, "") for box in reopen(drafts, author).boxes]
+    draft = Draft(author=author, boxes=boxes, signals={}, heard={})
+    return _including([] if author == OWNER else drafts, draft)
 
 
-def with_draft(drafts: list[Draft], sheet: Sheet, token: str) -> list[Draft]:
-    saved = max((d["revision"] for d in drafts if d["page"] == sheet.page), default=0)
-    revision = saved + 1 if sheet.revision is None else sheet.revision
-    if revision < saved:
-        return drafts
-    draft = {
-        "page": sheet.page,
-        "revision": revision,
-        "author": _author(token),
-        "entries": sheet.entries,
-        "signals": sheet.signals,
-    }
-    return [*others(drafts, sheet), draft][-_MAX_DRAFTS:]
+def _including(drafts: list[Draft], new: Draft) -> list[Draft]:
+    others = [draft for draft in drafts if draft["author"] != new["author"]]
+    guests = [draft for draft in others if draft["author"] != OWNER]
+    return [*(draft for draft in others if draft["author"] == OWNER), *guests[-_MAX_GUESTS:], new]
 
 
-def reopen(drafts: list[Draft], page: str, token: str, is_owner: bool) -> Sheet:
-    """A new page, filled in from the drafts that this visitor may see."""
-    visible = [draft for draft in drafts if is_owner or draft["author"] == _author(token)]
-    if not visible:
-        return Sheet(page)
-    *earlier, latest = visible
-    entries = merged([Entry(*entry) for entry in latest["entries"]], earlier)
-    return Sheet(page, None, [*map(_stamp, visible)], entries, latest["signals"])
+def _latest(versions: Iterable[Box]) -> list[Box]:
+    """Each box as last edited. Ids sort by the page's age, and then by the place on the page."""
+    latest = {box.id: box for box in sorted(versions, key=lambda box: (box.edited, not box.text))}
+    return sorted(sorted(latest.values(), key=lambda box: not box.text)[:MAX_BOXES])
 
 
-def merged(entries: list[Entry], drafts: list[Draft]) -> list[Entry]:
-    """The entries, then what only the drafts hold."""
-    result = list(entries)
-    for draft in reversed(drafts):
-        known = [phrase_text(entry.text) for entry in result]
-        drafted = [Entry(*values) for values in draft["entries"]]
-        latest = max(reversed(drafted), key=lambda entry: entry.ended_ms or 0, default=None)
-        for entry in drafted:
-            phrase = phrase_text(entry.text)
-            # Only the box in hand can have been saved in the middle of a word.
-            half_typed = entry is latest and any(each.startswith(phrase) for each in known)
-            if phrase not in known and not half_typed:
-                result.append(entry)
-    return result[:MAX_RESPONSES]
+def _highest(signals: Iterable[dict[str, int]]) -> dict[str, int]:
+    """Counts and times only grow, so the highest of each is the latest."""
+    return dict(sorted(chain.from_iterable(each.items() for each in signals)))

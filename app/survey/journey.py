@@ -20,6 +20,7 @@ from app.survey.assignment import (
     hold_until,
     release,
 )
+from app.survey.drafts import Sheet, with_sheet
 from app.survey.models import Progress, Stage
 from app.survey.visits import Visit
 from coding.normalise import fold
@@ -40,8 +41,14 @@ def open_questions(session: Session, visit: Visit) -> list[Question]:
     return [question for question in asked if question.id not in answered]
 
 
+def save_draft(session: Session, visit: Visit, sheet: Sheet) -> None:
+    """Keep unsent answers, or the practice list, until their page is done."""
+    _update(session, visit, draft=with_sheet(visit.participant.draft, visit.author, sheet))
+
+
 def answer(session: Session, visit: Visit, asked: list[Question], given: Mapping[int, str]) -> None:
     participant = visit.participant
+    _update(session, visit, draft=[])
     if not store_answers(session, participant.id, asked, given):
         _screen_out(session, visit)
     elif participant.stage == Stage.SORTING:
@@ -92,6 +99,7 @@ def accept_instructions(session: Session, visit: Visit) -> None:
 def begin_concepts(session: Session, visit: Visit) -> None:
     """Nobody is paid without seeing a concept, and coming back does not get round the budget."""
     study, participant = visit.study, visit.participant
+    _update(session, visit, draft=[])
     if not visit.preview and not (
         participant.holds_until and fill_sitting(session, study, participant)
     ):

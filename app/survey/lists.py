@@ -1,39 +1,41 @@
-"""The concept on a participant's screen: its draft, its limits and its submission."""
+"""The concept on a participant's screen: its draft, its limits and its submission.
 
-from typing import Any, NamedTuple
+A list is stored exactly as the page that sent it showed it. If that page has missed what was typed
+on another, nothing is stored yet, and the person is shown the two together.
+"""
+
+from datetime import datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from app.db.columns import now
 from app.db.transactions import Session
 from app.protocol.models import pictures
+from app.review.decisions.phrases import phrase_text
 from app.studies.models import concepts, samples
 from app.survey.assignment import OPEN_STATES, UPDATE_LISTING, UPDATE_PARTICIPANT, hold_until
-from app.survey.drafts import Sheet, merged, others, with_draft
+from app.survey.drafts import OWNER, Draft, Sheet, cleared, reopen, with_sheet
 from app.survey.journey import next_concept
-from app.survey.models import listings
-from app.survey.services import MAX_RESPONSE_LENGTH, MAX_RESPONSES, Entry, hand_in
+from app.survey.models import ListingState, listings, responses
+from app.survey.notices import Notice, most_properties
+from app.survey.services import MAX_RESPONSE_LENGTH, Entry, hand_in
 from app.survey.visits import Visit
 
-_OWN = listings.c.participant_id == sa.bindparam("participant_id")
-_SITTING_SIZE = sa.select(sa.func.count()).select_from(listings).where(_OWN).correlate(None)
-_LISTING = listings.c["id", "state", "position", "shown_at", "draft"]
-_CURRENT = (
-    sa.select(
-        *_LISTING,
-        *concepts.c["name", "hint", "label"],
-        *pictures.c["slug", "alt"],
-        _SITTING_SIZE.scalar_subquery().label("sitting"),
-    )
-    .select_from(listings.join(samples).join(concepts).outerjoin(pictures))
-    .where(_OWN, listings.c.position.is_not(None))
-    .where(sa.or_(*(listings.c.state == state for state in OPEN_STATES)))
-)
-_SHOWN = sa.select(*_LISTING).where(
-    _OWN, listings.c.id == sa.bindparam("listing_id"), listings.c.position.is_not(None)
-)
-# The page's clock starts a little after the server's, never before it.
-_CLOCK_SLACK_SECONDS = 1
+
+class Shown(NamedTuple):
+    """A listing whose concept the participant has seen."""
+
+    id: int
+    sample_id: int
+    state: ListingState
+    position: int
+    shown_at: datetime
+    draft: list[Draft]
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in OPEN_STATES
 
 
 class Cue(NamedTuple):
@@ -46,67 +48,144 @@ class Cue(NamedTuple):
     alt: str | None = None
 
 
-def current_listing(session: Session, visit: Visit) -> Any:
-    return session.run(_CURRENT, {"participant_id": visit.participant.id}).first()
+class Current(NamedTuple):
+    listing: Shown
+    cue: Cue
+    sitting_size: int
 
 
-def shown_listing(session: Session, visit: Visit, listing_id: int | None) -> Any:
+_OWN = listings.c.participant_id == sa.bindparam("participant_id")
+_SITTING_SIZE = sa.select(sa.func.count()).select_from(listings).where(_OWN).correlate(None)
+_LISTING = listings.c[*Shown._fields]
+_IS_LATE = listings.c.has_late_words & sa.bindparam("is_owner", type_=sa.Boolean)
+_CURRENT = (
+    sa.select(
+        *_LISTING,
+        *concepts.c["name", "hint", "label"],
+        *pictures.c["slug", "alt"],
+        _SITTING_SIZE.scalar_subquery().label("sitting_size"),
+    )
+    .select_from(listings.join(samples).join(concepts).outerjoin(pictures))
+    .where(_OWN, listings.c.position.is_not(None))
+    .where(sa.or_(_IS_LATE, *(listings.c.state == state for state in OPEN_STATES)))
+    .order_by(listings.c.position)
+)
+_SHOWN = sa.select(*_LISTING).where(
+    _OWN, listings.c.id == sa.bindparam("listing_id"), listings.c.position.is_not(None)
+)
+_STORED = (
+    sa.select(responses.c.text)
+    .where(responses.c.listing_id == sa.bindparam("listing_id"))
+    .order_by(responses.c.position)
+)
+# The page's clock starts a little after the server's, never before it.
+_CLOCK_SLACK_SECONDS = 1
+
+
+def current_listing(session: Session, visit: Visit) -> Current | None:
+    """The open listing or, before it, one for which words arrived after it was sent."""
+    whose = {"participant_id": visit.participant.id, "is_owner": visit.is_owner}
+    if (row := session.run(_CURRENT, whose).mappings().first()) is None:
+        return None
+    listing = Shown(*(row[name] for name in Shown._fields))
+    return Current(listing, Cue(*(row[name] for name in Cue._fields)), row["sitting_size"])
+
+
+def shown_listing(session: Session, visit: Visit, listing_id: int | None) -> Shown | None:
     identity = {"participant_id": visit.participant.id, "listing_id": listing_id}
-    return session.run(_SHOWN, identity).first()
+    row = session.run(_SHOWN, identity).first()
+    return Shown(*row) if row else None
 
 
-def progress_of(visit: Visit, listing: Any) -> tuple[int, int]:
+def stored_texts(session: Session, listing: Shown) -> list[str]:
+    if listing.is_open:
+        return []
+    return list(session.run(_STORED, {"listing_id": listing.id}).scalars())
+
+
+def progress_of(visit: Visit, current: Current) -> tuple[int, int]:
     """This concept's number and the total. A skip that was replaced is not counted."""
-    replaced = max(listing.sitting - visit.study.concepts_per_participant, 0)
-    return max(listing.position - replaced, 1), listing.sitting - replaced
+    replaced = max(current.sitting_size - visit.study.concepts_per_participant, 0)
+    return max(current.listing.position - replaced, 1), current.sitting_size - replaced
 
 
-def most_properties(visit: Visit) -> int:
-    return visit.protocol.options.max_properties or MAX_RESPONSES
-
-
-def seconds_left(visit: Visit, listing: Any) -> float | None:
+def seconds_left(visit: Visit, listing: Shown) -> float | None:
     limit = visit.protocol.options.time_limit_seconds
     return max(limit - (now() - listing.shown_at).total_seconds(), 0) if limit else None
 
 
-def excess(visit: Visit, entries: list[Entry]) -> str | None:
-    if len(entries) > most_properties(visit):
-        return visit.say("at_most", number=most_properties(visit))
-    if any(len(entry.text) > MAX_RESPONSE_LENGTH for entry in entries):
-        return visit.say("too_long", number=MAX_RESPONSE_LENGTH)
-    return None
+def excess(visit: Visit, texts: list[str]) -> Notice | None:
+    if len(texts) > most_properties(visit):
+        return Notice.TOO_MANY
+    return Notice.TOO_LONG if any(len(text) > MAX_RESPONSE_LENGTH for text in texts) else None
 
 
-def shortfall(visit: Visit, entries: list[Entry]) -> str | None:
+def shortfall(visit: Visit, texts: list[str]) -> Notice | None:
     fewest = visit.protocol.options.min_properties
-    return visit.say("too_few", number=fewest) if len(entries) < fewest else None
+    if len(texts) < fewest:
+        return Notice.TOO_FEW
+    return Notice.REPEATED if len(set(map(phrase_text, texts))) < fewest else None
 
 
-def save_draft(session: Session, visit: Visit, listing: Any, sheet: Sheet) -> str | None:
-    """Returns what is wrong with the list, if it could not be saved."""
-    if (problem := excess(visit, sheet.entries)) or listing.state not in OPEN_STATES:
+def save_draft(session: Session, visit: Visit, listing: Shown, sheet: Sheet) -> bool:
+    """Returns whether the page is still up to date."""
+    stored, drafts = stored_texts(session, listing), with_sheet(listing.draft, visit.author, sheet)
+    _keep(session, listing, drafts, None if listing.is_open else stored)
+    if listing.is_open:
+        hold = {"participant_id": visit.participant.id, "holds_until": hold_until(visit.study)}
+        session.run(UPDATE_PARTICIPANT, hold)
+    elif sheet.stored_count is None:
+        return False
+    return _shows_all(visit, sheet, drafts, stored)
+
+
+def submit(
+    session: Session, visit: Visit, listing: Shown, sheet: Sheet, skip: bool
+) -> Notice | None:
+    """Hand a list in and move on. If that cannot be, keep it as a draft and return why."""
+    stored, drafts = stored_texts(session, listing), with_sheet(listing.draft, visit.author, sheet)
+    whole = stored[: sheet.stored_count or 0] + sheet.texts
+    if not _shows_all(visit, sheet, drafts, stored):
+        can_check = listing.is_open or (visit.is_owner and _unsent(drafts, OWNER, stored))
+        problem: Notice | None = Notice.CHANGED_ELSEWHERE if can_check else Notice.ALREADY_SENT
+    elif listing.is_open:
+        problem = excess(visit, whole) or _reason_to_stay(visit, listing, whole, skip)
+    else:
+        problem = excess(visit, whole) if whole != stored else None
+    if problem:
+        save_draft(session, visit, listing, sheet)
         return problem
-    drafts = with_draft(listing.draft, sheet, visit.token)
-    session.run(UPDATE_LISTING, {"listing_id": listing.id, "draft": drafts})
-    hold = {"participant_id": visit.participant.id, "holds_until": hold_until(visit.study)}
-    session.run(UPDATE_PARTICIPANT, hold)
-    return None
-
-
-def submit(session: Session, visit: Visit, listing: Any, sheet: Sheet, skip: bool) -> str | None:
-    """Hand a list in and move on, or return what is wrong with it."""
-    if problem := excess(visit, sheet.entries):
-        return problem
-    entries = merged(sheet.entries, others(listing.draft, sheet))
-    if listing.state in OPEN_STATES:
-        left = seconds_left(visit, listing)
-        if skip and sheet.entries:
-            return visit.say("skip_with_text")
-        out_of_time = left is not None and left <= _CLOCK_SLACK_SECONDS
-        if not skip and not out_of_time and (problem := shortfall(visit, entries)):
-            return problem
-    # A skip still hands in a saved draft that its page did not show.
-    hand_in(session, visit.participant, listing.id, entries, sheet.signals, most_properties(visit))
+    added = sheet.filled[len(sheet.filled) - (len(whole) - len(stored)) :]
+    entries = [Entry(box.text, box.started_ms, box.ended_ms) for box in added]
+    hand_in(session, visit.participant, listing.id, entries, reopen(drafts, visit.author).signals)
+    _keep(session, listing, cleared(drafts, visit.author), whole)
     next_concept(session, visit)
     return None
+
+
+def _reason_to_stay(visit: Visit, listing: Shown, texts: list[str], skip: bool) -> Notice | None:
+    if skip:
+        return Notice.SKIP_WITH_TEXT if texts else None
+    left = seconds_left(visit, listing)
+    return None if left is not None and left <= _CLOCK_SLACK_SECONDS else shortfall(visit, texts)
+
+
+def _shows_all(visit: Visit, sheet: Sheet, drafts: list[Draft], stored: list[str]) -> bool:
+    """Whether the page showed what is stored, then every unsent word, and nothing else."""
+    if stored and not visit.is_owner:
+        # A guest is never shown a stored list, so they can only repeat it.
+        return sheet.texts == stored and not sheet.stored_count
+    whole = stored[: sheet.stored_count or 0] + sheet.texts
+    expected = {*stored, *_unsent(drafts, visit.author, stored)}
+    return whole[: len(stored)] == stored and set(whole) == expected
+
+
+def _unsent(drafts: list[Draft], author: str, stored: list[str]) -> list[str]:
+    return [text for text in reopen(drafts, author).texts if text not in stored]
+
+
+def _keep(session: Session, listing: Shown, drafts: list[Draft], stored: list[str] | None) -> None:
+    """`stored` is None while the list has not been sent."""
+    is_late = stored is not None and bool(_unsent(drafts, OWNER, stored))
+    change = {"listing_id": listing.id, "draft": drafts, "has_late_words": is_late}
+    session.run(UPDATE_LISTING, change)

@@ -70,6 +70,10 @@ class Participant(SQLModel, table=True):
     token: str | None = Field(default=None, unique=True, repr=False)
     # Stands in for it on a shared computer, until the next participant sits down.
     station_token: str | None = Field(default=None, unique=True, repr=False)
+    # Lets a browser without cookies open the next page, once.
+    one_time_key: str | None = Field(default=None, repr=False)
+    # Unsent answers to questions, or the practice list. See `app.survey.drafts`.
+    draft: list[Any] = json_value(list)
     stage: Stage = one_of(Stage, Stage.CONCEPTS)
     consent_version: str | None = None
     instructions_version: str | None = None
@@ -99,6 +103,8 @@ class Listing(SQLModel, table=True):
     shown_at: datetime | None = None
     ended_at: datetime | None = None
     draft: list[Any] = json_value(list)
+    # The list has been sent, but its draft holds words that the participant has yet to confirm.
+    has_late_words: bool = False
 
     # Counts and times from the page, for the quality flags. None where it ran no script.
     duration_ms: int | None = None

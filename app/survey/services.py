@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from app.db.columns import now
 from app.db.transactions import Session
-from app.review.decisions.phrases import phrase_text, phrases_for
+from app.review.decisions.phrases import phrases_for
 from app.studies.models import samples
 from app.studies.samples import mark_stale, recount
 from app.survey.assignment import (
@@ -33,6 +33,9 @@ _LISTING = (
     sa.select(*listings.c["id", "sample_id", "state"], samples.c.concept_id)
     .select_from(listings.join(samples))
     .where(listings.c.id == sa.bindparam("listing_id"))
+)
+_COUNT_STORED = sa.select(sa.func.count()).where(
+    responses.c.listing_id == sa.bindparam("listing_id")
 )
 _STORE_RESPONSE = responses.insert()
 
@@ -77,33 +80,24 @@ def hand_in(
     listing_id: int,
     entries: Sequence[Entry],
     signals: Mapping[str, int | None] | None = None,
-    limit: int = MAX_RESPONSES,
 ) -> None:
     """Submit one of the participant's shown listings or, with no entries, skip it.
 
-    A repeat changes nothing, except that entries which the stored list lacks (typed in a second
-    tab, or after Back) are added to its end.
+    If it has been submitted already, the entries are added to its end.
     """
     listing = session.run(_LISTING, {"listing_id": listing_id}).one()
     is_open = listing.state in OPEN_STATES
-    stored = [] if is_open else _stored_phrases(session, listing_id)
-    fresh = [entry for entry in entries if phrase_text(entry.text) not in stored]
-    fresh = fresh[: max(limit - len(stored), 0)]
-    if not is_open and not fresh:
+    if not is_open and not entries:
         return
-    change: dict[str, Any] = {"state": ListingState.SUBMITTED if fresh else ListingState.SKIPPED}
+    stored = 0 if is_open else session.run(_COUNT_STORED, {"listing_id": listing_id}).scalar_one()
+    change: dict[str, Any] = {"state": ListingState.SUBMITTED if entries else ListingState.SKIPPED}
     if not stored:
-        change |= {"ended_at": now(), "draft": [], **(signals or {})}
+        change |= {"ended_at": now(), **(signals or {})}
     session.run(UPDATE_LISTING, change | {"listing_id": listing_id})
     if participant.source != Source.PREVIEW:
-        _store_responses(session, listing, fresh, first_position=len(stored) + 1)
+        _store_responses(session, listing, entries, first_position=stored + 1)
         recount(session, [listing.sample_id])
         mark_stale(session, participant.study_id, [listing.sample_id])
-
-
-def _stored_phrases(session: Session, listing_id: int) -> list[str]:
-    texts = sa.select(responses.c.text).where(responses.c.listing_id == listing_id)
-    return [phrase_text(text) for text in session.run(texts).scalars()]
 
 
 def _store_responses(

@@ -1,45 +1,41 @@
-"""What each of a participant's forms does. One that is out of date does nothing."""
+"""What each of a participant's forms does. One that is out of date stores nothing."""
 
-from flask import jsonify, redirect, request
+from http import HTTPStatus
+
+from flask import jsonify, request
 from flask.typing import ResponseReturnValue
 
 from app.db.transactions import Session
-from app.protocol.answers import problem_with
+from app.protocol.answers import problems_with
 from app.survey import journey, lists, pages
-from app.survey.admission import admit
-from app.survey.assignment import OPEN_STATES
-from app.survey.drafts import clean, read_sheet, whole_number
+from app.survey.drafts import Sheet, reopen
 from app.survey.models import Progress, Stage
-from app.survey.visits import Arrival, Visit, identify
+from app.survey.notices import Notice, in_words
+from app.survey.replies import from_script, next_url, onward
+from app.survey.sheets import read_answers, read_list, whole_number
+from app.survey.visits import Visit
 
-UNPROCESSABLE = 422
-
-
-def from_script() -> bool:
-    return request.headers.get("Accept") == "application/json"
-
-
-def onward(who: Visit | Arrival, **query: int) -> ResponseReturnValue:
-    url = pages.own_url(who, **query)
-    return jsonify(next=url) if from_script() else redirect(url, 303)
+_STAGES = list(Stage)
+_QUESTION_STAGES = (Stage.SORTING, Stage.QUESTIONS, Stage.LAST_QUESTIONS)
+# The actions that save what has been typed, and do not send it.
+_SAVING = ("draft", "more", "withdraw")
 
 
-def take(session: Session, who: Visit | Arrival) -> ResponseReturnValue:
-    step = request.form.get("step")
-    if isinstance(who, Arrival):
-        return _consent(session, who) if step == "consent" else onward(who)
-    if step == Stage.CONCEPTS:
-        return _list(session, who)
-    if who.participant.progress != Progress.ACTIVE or step != who.participant.stage:
-        return onward(who)
-    match step:
-        case Stage.INSTRUCTIONS:
-            return _instructions(session, who)
-        case Stage.PRACTICE:
-            return _practice(session, who)
-        case Stage.SORTING | Stage.QUESTIONS | Stage.LAST_QUESTIONS:
-            return _answers(session, who)
-    return onward(who)
+def take(session: Session, visit: Visit) -> ResponseReturnValue:
+    step, participant = request.form.get("step", ""), visit.participant
+    if step == Stage.CONCEPTS and participant.progress != Progress.WITHDRAWN:
+        return _list(session, visit)
+    if participant.progress == Progress.ACTIVE and step == participant.stage:
+        if step == Stage.INSTRUCTIONS:
+            return _instructions(session, visit)
+        if step == Stage.PRACTICE:
+            return _practice(session, visit)
+        if step in _QUESTION_STAGES:
+            return _answers(session, visit)
+    is_ahead = step in _QUESTION_STAGES and step in _STAGES[_STAGES.index(participant.stage) + 1 :]
+    if is_ahead and participant.progress == Progress.ACTIVE:
+        return pages.not_stored(visit.say, visit), HTTPStatus.CONFLICT
+    return _moved_on(session, visit)
 
 
 def catch_up(session: Session, visit: Visit) -> None:
@@ -58,67 +54,79 @@ def catch_up(session: Session, visit: Visit) -> None:
                 journey.answer(session, visit, [], {})
 
 
-def _consent(session: Session, arrival: Arrival) -> ResponseReturnValue:
-    if request.form.get("action") == "decline":
-        return pages.ending_page(session, arrival, "declined")
-    if request.form.get("version") != arrival.say.version("consent"):
-        return pages.render("consent", arrival, changed=True)
-    admit(session, arrival)
-    return onward(identify(session, arrival.token, None) or arrival)
-
-
 def _instructions(session: Session, visit: Visit) -> ResponseReturnValue:
     if request.form.get("version") != visit.say.version("instructions"):
-        return pages.render("instructions", visit, changed=True)
+        return onward(session, visit, notice=Notice.TEXT_CHANGED, on=Stage.INSTRUCTIONS)
     journey.accept_instructions(session, visit)
-    return onward(visit)
+    return onward(session, visit)
 
 
 def _answers(session: Session, visit: Visit) -> ResponseReturnValue:
     asked = journey.open_questions(session, visit)
-    given = {each.id: clean(request.form.get(f"answer-{each.id}", "")) for each in asked}
-    errors = {
-        question.id: problem
-        for question in asked
-        if (problem := problem_with(question, given[question.id], visit.say))
-    }
-    if errors:
-        return pages.questions_page(visit, asked, given, errors), UNPROCESSABLE
+    sheet = read_answers(request.form, map(pages.field_name, asked))
+    if request.form.get("action") in _SAVING:
+        return _save_page(session, visit, sheet)
+    given = {question.id: box.text for question, box in zip(asked, sheet.boxes, strict=True)}
+    if problems_with(asked, given, visit.say):
+        journey.save_draft(session, visit, sheet)
+        return _refuse(session, visit, Notice.CHECK_ANSWERS, visit.participant.stage)
     journey.answer(session, visit, asked, given)
-    return onward(visit)
+    return onward(session, visit)
 
 
 def _practice(session: Session, visit: Visit) -> ResponseReturnValue:
-    sheet = read_sheet(request.form)
-    if pages.wants_more_boxes():
-        return pages.practice_page(visit, sheet)
-    if request.form.get("action") != "skip" and (problem := lists.shortfall(visit, sheet.entries)):
-        page = (
-            jsonify(error=problem) if from_script() else pages.practice_page(visit, sheet, problem)
-        )
-        return page, UNPROCESSABLE
+    sheet, action = read_list(request.form), request.form.get("action")
+    if action in _SAVING:
+        return _save_page(session, visit, sheet)
+    if action != "skip" and (problem := lists.shortfall(visit, sheet.texts)):
+        journey.save_draft(session, visit, sheet)
+        return _refuse(session, visit, problem, Stage.PRACTICE)
     journey.begin_concepts(session, visit)
-    return onward(visit)
+    return onward(session, visit)
 
 
 def _list(session: Session, visit: Visit) -> ResponseReturnValue:
     listing = lists.shown_listing(session, visit, whole_number(request.form.get("listing")))
-    if listing is None or visit.participant.progress == Progress.WITHDRAWN:
-        return onward(visit)
-    sheet, action = read_sheet(request.form), request.form.get("action")
-    is_open = listing.state in OPEN_STATES
-    if action == "draft" and not is_open:
-        # Sent from another tab. Nothing is saved, so the page must not say that it is.
-        return jsonify(saved=False)
-    if action in ("draft", "more") and is_open:
-        problem = lists.save_draft(session, visit, listing, sheet)
-        if not problem:
-            return jsonify(saved=True) if action == "draft" else onward(visit, more=1)
-    elif not (problem := lists.submit(session, visit, listing, sheet, skip=action == "skip")):
-        return onward(visit)
-    if from_script():
-        return jsonify(error=problem), UNPROCESSABLE
-    if not is_open:
-        return onward(visit)
-    current = lists.current_listing(session, visit)
-    return pages.concept_page(visit, current, sheet, problem), UNPROCESSABLE
+    # After a backup is restored, the listing may be gone or its id be another concept's.
+    if listing is None or request.form.get("sample") not in (None, str(listing.sample_id)):
+        return pages.not_stored(visit.say, visit), HTTPStatus.CONFLICT
+    if visit.preview and not listing.is_open:
+        return _moved_on(session, visit)
+    sheet, action = read_list(request.form), request.form.get("action")
+    if action in _SAVING:
+        return _saved(session, visit, lists.save_draft(session, visit, listing, sheet))
+    problem = lists.submit(session, visit, listing, sheet, skip=action == "skip")
+    if problem is None:
+        return onward(session, visit)
+    return _refuse(session, visit, problem, None if problem == Notice.ALREADY_SENT else listing.id)
+
+
+def _save_page(session: Session, visit: Visit, sheet: Sheet) -> ResponseReturnValue:
+    journey.save_draft(session, visit, sheet)
+    merged = reopen(visit.participant.draft, visit.author)
+    return _saved(session, visit, is_current=sorted(merged.texts) == sorted(sheet.texts))
+
+
+def _saved(session: Session, visit: Visit, is_current: bool) -> ResponseReturnValue:
+    if request.form["action"] == "withdraw":
+        return onward(session, visit, "survey.withdraw")
+    if request.form["action"] == "more":
+        return onward(session, visit, more=1)
+    return jsonify(saved=True, newer=None if is_current else next_url(session, visit))
+
+
+def _moved_on(session: Session, visit: Visit) -> ResponseReturnValue:
+    action = request.form.get("action")
+    if action == "draft":
+        return jsonify(saved=False, newer=next_url(session, visit))
+    return onward(session, visit, "survey.withdraw" if action == "withdraw" else "survey.step")
+
+
+def _refuse(session: Session, visit: Visit, notice: Notice, page: object) -> ResponseReturnValue:
+    """The notice appears on `page` only, or else on whichever comes next."""
+    if not from_script():
+        return onward(session, visit, notice=notice, on=page)
+    reply: dict[str, object] = {"error": in_words(visit, notice), "lost": False}
+    if notice in (Notice.CHECK_ANSWERS, Notice.CHANGED_ELSEWHERE, Notice.ALREADY_SENT):
+        reply["next"] = next_url(session, visit, notice=notice, on=page)
+    return reply, HTTPStatus.UNPROCESSABLE_ENTITY

@@ -3,7 +3,7 @@ import sqlalchemy as sa
 from app.db.columns import now
 from app.db.transactions import db
 from app.survey.assignment import release
-from app.survey.models import participants
+from app.survey.models import Stage, participants
 from app.survey.visits import PREVIEW_LIFETIME
 
 # A literal, so that the query planner sees the partial index's own condition.
@@ -24,6 +24,11 @@ def _free_abandoned_places() -> None:
             # They may have come back since the read.
             if session.run(overdue.where(participants.c.id == participant_id)).first():
                 release(session, participant_id)
+                # The practice page promises that what is written there is not kept.
+                practising = participants.update().filter_by(
+                    id=participant_id, stage=Stage.PRACTICE
+                )
+                session.run(practising.values(draft=[]))
 
 
 def _delete_old_previews() -> None:

@@ -1,30 +1,26 @@
-"""The participant's pages. The token in the URL is their only credential, so no cookie is set."""
+"""The participant's routes. The token in an address is their only credential."""
 
-import hmac
+from http import HTTPStatus
 
-from flask import Blueprint, abort, current_app, g, redirect, render_template, request, url_for
+from flask import Blueprint, abort, g, jsonify, make_response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
-from itsdangerous import BadData, URLSafeTimedSerializer
-from limits import RateLimitItemPerMinute
 from werkzeug.exceptions import NotFound
 
 from app.accounts.access import Audience, of_study, public, requires
 from app.accounts.models import Role
-from app.db.columns import now
 from app.db.transactions import Session, db
 from app.protocol.languages import TRANSLATED
-from app.protocol.models import Allocation, Preset
-from app.protocol.services import protocol_of
+from app.protocol.models import Preset
 from app.protocol.wording import Wording
-from app.recruiters.platforms import ids_in
-from app.studies.groups import groups_of
 from app.studies.models import Group
-from app.survey import pages, steps, withdrawal
-from app.survey.admission import INVALID_LINK, new_token
+from app.survey import browsers, entry, pages, steps, withdrawal
+from app.survey.addresses import entry_url, own_url
+from app.survey.admission import INVALID_LINK
 from app.survey.journey import leave_station
 from app.survey.models import Progress
-from app.survey.visits import PREVIEW_LIFETIME, Arrival, Ticket, Visit, identify, study_behind
-from app.web.extensions import csrf, limiter, within_rate
+from app.survey.replies import from_script, go_to, onward
+from app.survey.visits import Arrival, Ticket, Visit, owner_of
+from app.web.extensions import csrf, limiter
 
 blueprint = Blueprint("survey", __name__)
 csrf.exempt(blueprint)
@@ -32,13 +28,38 @@ csrf.exempt(blueprint)
 limiter.request_filter(lambda: request.blueprint == blueprint.name)
 
 
+@blueprint.before_request
+def read_form() -> None:
+    """In full, before any lock is held, since the sender may be slow."""
+    request.form  # noqa: B018
+
+
 @blueprint.get("/s/<link>")
 @public
 def enter(link: str) -> ResponseReturnValue:
     with db.read() as session:
-        study = (link.isprintable() and study_behind(session, link)) or abort(404)
-        recruiting = protocol_of(session, study).recruiting
-    return _to_personal_url(Ticket(link, *ids_in(recruiting, request.args)))
+        arrival = entry.arrival_by(session, link)
+        page = entry.first_page(session, arrival)
+    if arrival.at_station:
+        entry.vacate_station(arrival)
+    return page
+
+
+@blueprint.post("/s/<link>")
+@requires(Audience.PUBLIC, max_bytes=1 << 14)
+def answer_entry(link: str) -> ResponseReturnValue:
+    with db.read() as session:
+        arrival = entry.arrival_by(session, link)
+        if request.form.get("action") == "decline":
+            return pages.ending_page(session, arrival, "declined")
+        if not entry.may_enrol():
+            busy = pages.ending_page(session, arrival, "busy")
+            reply = jsonify(error=arrival.say("busy"), lost=False) if from_script() else busy
+            return reply, HTTPStatus.TOO_MANY_REQUESTS, {"Retry-After": "60"}
+    if arrival.at_station:
+        entry.vacate_station(arrival)
+    with db.write(arrival.study.id) as session:
+        return entry.answer_first_page(session, entry.arrival_by(session, link))
 
 
 @blueprint.get("/studies/<int:study_id>/preview")
@@ -48,102 +69,98 @@ def preview(study_id: int) -> ResponseReturnValue:
     if group_id := request.args.get("group", type=int):
         with db.read() as session:
             link = of_study(session, Group, group_id).link_token
-    return _to_personal_url(Ticket(link, preview=True))
+    return go_to(entry_url(Ticket(link, preview=True)))
 
 
 @blueprint.get("/p/<token>")
 @public
 def step(token: str) -> ResponseReturnValue:
-    while True:
+    with db.read() as session:
+        visit = _visit(session, token)
+        needs_no_write = browsers.recognises(visit) and not browsers.brings_key(visit)
+        page = pages.current_page(session, visit) if needs_no_write else None
+    if page is None and not _is_let_in(visit):
+        return pages.resume_page(visit)
+    while page is None:
         with db.read() as session:
-            who = _identify(session, token)
-            if page := pages.current_page(session, who):
-                return page
-        with db.write(who.study.id) as session:
-            if isinstance(who := _identify(session, token), Visit):
-                steps.catch_up(session, who)
+            page = pages.current_page(session, _visit(session, token))
+        if page is None:
+            with db.write(visit.study.id) as session:
+                steps.catch_up(session, _visit(session, token))
+    return page
 
 
 @blueprint.post("/p/<token>")
 @requires(Audience.PUBLIC, max_bytes=1 << 20)
 def take_step(token: str) -> ResponseReturnValue:
-    # Read in full before any lock is held, since the sender may be slow.
-    consenting = request.form.get("step") == "consent"
     with db.read() as session:
-        who = _identify(session, token)
-        if consenting and isinstance(who, Arrival) and not _may_enrol():
-            return pages.ending_page(session, who, "busy"), 429, {"Retry-After": "60"}
-    with db.write(who.study.id) as session:
-        return steps.take(session, _identify(session, token))
+        visit = _visit(session, token)
+    if request.form.get("action") == "someone-else":
+        return go_to(entry_url(visit.new_ticket))
+    with db.write(visit.study.id) as session:
+        visit = _visit(session, token)
+        if request.form.get("step") == "resume":
+            endpoint = "survey.withdraw" if "to_withdraw" in request.form else "survey.step"
+            return entry.resume(session, visit, endpoint)
+        return steps.take(session, visit)
 
 
 @blueprint.route("/p/<token>/withdraw", methods=["GET", "POST"])
 @public
 def withdraw(token: str) -> ResponseReturnValue:
     with db.read() as session:
-        visit = _owner(session, token)
+        visit = _visit(session, token)
     if request.method == "POST":
-        withdrawal.withdraw(visit.study.id, visit.participant.id)
+        withdrawal.withdraw(visit.study.id, visit.participant.id if visit.is_owner else abort(404))
+    elif not _is_let_in(visit):
+        return pages.resume_page(visit)
     elif visit.participant.progress != Progress.WITHDRAWN:
-        return pages.render("withdraw", visit)
-    return steps.onward(visit)
+        return pages.withdraw_page(visit)
+    with db.write(visit.study.id) as session:
+        return onward(session, _visit(session, token))
 
 
 @blueprint.post("/p/<token>/next-participant")
 @public
 def next_participant(token: str) -> ResponseReturnValue:
     with db.read() as session:
-        visit = _owner(session, token)
+        visit = owner_of(session, token)
+    if visit is None:
+        # The first of two clicks has already ended their turn.
+        return go_to(entry_url(Ticket(request.form.get("link") or abort(404))))
     with db.write(visit.study.id) as session:
         leave_station(session, visit)
-        link = visit.study.link_token
-        if visit.protocol.options.allocation == Allocation.LINK:
-            groups = groups_of(session, visit.study.id)
-            link = next(each.link_token for each in groups if each.id == visit.participant.group_id)
-    return _to_personal_url(Ticket(link, preview=visit.preview))
+    return go_to(entry_url(visit.new_ticket))
 
 
 @blueprint.errorhandler(NotFound)
 def unknown_link(_error: NotFound) -> ResponseReturnValue:
     language = request.accept_languages.best_match(["en", *TRANSLATED], "en")
     say = Wording(language, Preset.PROPERTIES, {})
-    return render_template("survey/ending.html", say=say, ending=INVALID_LINK), 404
+    if "page" in request.form:
+        return pages.not_stored(say), HTTPStatus.NOT_FOUND
+    with db.read() as session:
+        seated = owner_of(session, request.cookies.get(browsers.STATION_COOKIE))
+    if seated and request.method == "GET" and "token" in (request.view_args or {}):
+        # Back has led to the pages of whoever sat at this lab computer before.
+        return redirect(own_url(seated), HTTPStatus.SEE_OTHER)
+    if from_script():
+        return jsonify(error=say("invalid_link"), lost=True), HTTPStatus.NOT_FOUND
+    page = render_template("survey/ending.html", say=say, ending=INVALID_LINK)
+    return page, HTTPStatus.NOT_FOUND
 
 
-def _signer(token: str) -> URLSafeTimedSerializer:
-    return URLSafeTimedSerializer(current_app.config["SECRET_KEY"], salt=f"ticket {token}")
+def _visit(session: Session, token: str) -> Visit:
+    who = entry.visitor_at(session, token)
+    if isinstance(who, Arrival):
+        # If they sent typed text, it has nowhere to go, and they must be told so.
+        abort(404 if "page" in request.form else make_response(go_to(own_url(who))))
+    return who
 
 
-def _to_personal_url(ticket: Ticket) -> ResponseReturnValue:
-    token = new_token()
-    return redirect(url_for(".step", token=token, t=_signer(token).dumps(ticket)), 303)
-
-
-def _ticket(token: str) -> Ticket | None:
-    if "t" not in request.args:
-        return None
-    try:
-        values, signed_at = _signer(token).loads(request.args["t"], return_timestamp=True)
-    except BadData:
-        return None
-    ticket = Ticket(*values)
-    return None if ticket.preview and now() - signed_at > PREVIEW_LIFETIME else ticket
-
-
-def _identify(session: Session, token: str) -> Visit | Arrival:
-    who = identify(session, token, _ticket(token)) if token.isprintable() else None
-    return who or abort(404)
-
-
-def _owner(session: Session, token: str) -> Visit:
-    who = _identify(session, token)
-    return who if isinstance(who, Visit) and who.is_owner else abort(404)
-
-
-def _may_enrol() -> bool:
-    """Counts each address's enrolments for a minute, under a keyed digest of it."""
-    config = current_app.config
-    address = (request.remote_addr or "").encode()
-    digest = hmac.new(config["SECRET_KEY"].encode(), address, "sha256").hexdigest()
-    rate = RateLimitItemPerMinute(config["SETTINGS"].enrolments_per_minute)
-    return within_rate(rate, "enrol", digest)
+def _is_let_in(visit: Visit) -> bool:
+    if not browsers.brings_key(visit):
+        return browsers.recognises(visit)
+    with db.write(visit.study.id) as session:
+        browsers.use_key(session, visit)
+    return True

@@ -1,14 +1,16 @@
-"""Who is behind a personal URL.
+"""Who is behind an address.
 
-The entry link redirects to a fresh token with a signed ticket, and stores nothing. Consent makes
-that token the participant's. A ticket whose recruiter's id already belongs to someone resumes
-their task, but not as its owner.
+The study's link is nobody's: whoever follows it is an `Arrival`, until their consent gives them a
+personal address. Whoever holds that address is the participant's owner. Someone who brings only a
+recruiter's id, which can be guessed, is a guest: they may go on with the task at an address of
+their own, but they see nothing that the owner typed, and cannot withdraw.
 """
 
-from dataclasses import dataclass
-from datetime import timedelta
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+import hashlib
+import secrets
+from dataclasses import dataclass, fields
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -16,38 +18,57 @@ from app.db.transactions import Session
 from app.protocol.models import Allocation
 from app.protocol.services import Protocol, protocol_of
 from app.protocol.wording import Wording
+from app.recruiters.models import Recruiter
 from app.recruiters.services import participant_with
 from app.studies.groups import groups_of
-from app.studies.models import groups, studies
-from app.survey.models import Source, Stage, participants
+from app.studies.models import Status, groups, studies
+from app.survey.drafts import OWNER, Draft
+from app.survey.models import Progress, Source, Stage, participants
 
 PREVIEW_LIFETIME = timedelta(days=1)
 
-_STUDY = studies.c[
-    "id",
-    "status",
-    "link_token",
-    "language",
-    "protocol_version",
-    "participant_budget",
-    "concepts_per_participant",
-    "separate_categories",
-    "reservation_minutes",
-]
-_PARTICIPANT = participants.c[
-    "id",
-    "study_id",
-    "group_id",
-    "pseudonym",
-    "token",
-    "source",
-    "progress",
-    "stage",
-    "finished_at",
-    "holds_until",
-]
-_STUDY_NAMES, _PARTICIPANT_NAMES = _STUDY.keys(), _PARTICIPANT.keys()
-_VISIT = sa.select(groups.c.language, *_PARTICIPANT, *_STUDY).select_from(
+
+@dataclass
+class StudyRow:
+    id: int
+    status: Status
+    link_token: str
+    language: str
+    protocol_version: int
+    participant_budget: int | None
+    concepts_per_participant: int
+    separate_categories: bool
+    reservation_minutes: int
+
+
+@dataclass
+class ParticipantRow:
+    id: int
+    study_id: int
+    group_id: int
+    pseudonym: str
+    token: str
+    station_token: str | None
+    one_time_key: str | None
+    source: Source
+    progress: Progress
+    stage: Stage
+    instructions_version: str | None
+    finished_at: datetime | None
+    holds_until: datetime | None
+    draft: list[Draft]
+
+
+class GroupRow(NamedTuple):
+    id: int
+    link_token: str
+    language: str | None
+
+
+_STUDY = [studies.c[each.name] for each in fields(StudyRow)]
+_PARTICIPANT = [participants.c[each.name] for each in fields(ParticipantRow)]
+_GROUP = [groups.c[name] for name in GroupRow._fields]
+_VISIT = sa.select(*_PARTICIPANT, *_STUDY, *_GROUP).select_from(
     participants.join(studies).join(groups, groups.c.id == participants.c.group_id)
 )
 _TOKEN = sa.bindparam("token", type_=sa.String)
@@ -62,6 +83,8 @@ _STUDY_BY_LINK = sa.select(*_STUDY).where(
 
 
 class Ticket(NamedTuple):
+    """What a link says about the person who followed it."""
+
     link: str
     external_id: str | None = None
     submission_id: str | None = None
@@ -72,16 +95,20 @@ class Ticket(NamedTuple):
 class Arrival:
     """Someone who has not consented yet."""
 
-    token: str
     ticket: Ticket
-    study: Any
+    study: StudyRow
     protocol: Protocol
     # The groups that their link can lead to.
-    groups: list[Any]
+    groups: list[GroupRow]
 
     @property
     def preview(self) -> bool:
         return self.ticket.preview
+
+    @property
+    def at_station(self) -> bool:
+        """Whether they sit at a lab computer, which others will use after them."""
+        return self.protocol.recruiting.recruiter == Recruiter.LAB and not self.preview
 
     @property
     def say(self) -> Wording:
@@ -92,47 +119,86 @@ class Arrival:
 
 @dataclass
 class Visit:
+    # The secret in the address of their pages.
     token: str
-    participant: Any
-    study: Any
+    participant: ParticipantRow
+    study: StudyRow
+    group: GroupRow
     protocol: Protocol
-    group_language: str | None
-    # False for someone known only by a recruiter's id, which can be guessed.
-    is_owner: bool
+    # Only a guest has one.
+    ticket: Ticket | None = None
+
+    @property
+    def is_owner(self) -> bool:
+        return self.ticket is None
+
+    @property
+    def author(self) -> str:
+        """Whose drafts these pages save."""
+        return OWNER if self.is_owner else digest(self.token)
 
     @property
     def preview(self) -> bool:
         return self.participant.source == Source.PREVIEW
 
     @property
+    def at_station(self) -> bool:
+        return self.token == self.participant.station_token
+
+    @property
     def say(self) -> Wording:
         if self.participant.stage == Stage.SORTING:
             return self.protocol.wording()
-        return self.protocol.wording(self.participant.group_id, self.group_language)
+        return self.protocol.wording(self.participant.group_id, self.group.language)
+
+    @property
+    def new_ticket(self) -> Ticket:
+        """For the next person: the link that this one came by, without their id."""
+        by_link = self.protocol.options.allocation == Allocation.LINK
+        return Ticket((self.group if by_link else self.study).link_token, preview=self.preview)
 
 
-def study_behind(session: Session, link: str) -> Any:
-    return session.run(_STUDY_BY_LINK, {"token": link}).first()
+def new_token() -> str:
+    return secrets.token_urlsafe(18)
 
 
-def identify(session: Session, token: str, ticket: Ticket | None) -> Visit | Arrival | None:
-    if row := session.run(_BY_TOKEN, {"token": token}).first():
-        return _visit(session, token, row, is_owner=True)
-    if ticket is None or (study := study_behind(session, ticket.link)) is None:
-        return None
+def digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()[:16]
+
+
+def study_behind(session: Session, link: str) -> StudyRow | None:
+    row = session.run(_STUDY_BY_LINK, {"token": link}).first()
+    return StudyRow(*row) if row else None
+
+
+def arrival_at(session: Session, study: StudyRow, ticket: Ticket) -> Arrival:
     protocol = protocol_of(session, study)
-    if ticket.external_id:
-        recruiter = protocol.recruiting.recruiter
-        if known := participant_with(session, study.id, recruiter, ticket.external_id):
-            return _visit(session, token, session.run(_BY_ID, {"id": known}).one(), is_owner=False)
-    every = groups_of(session, study.id)
+    every = [GroupRow(g.id, g.link_token, g.language) for g in groups_of(session, study.id)]
     linked = [group for group in every if group.link_token == ticket.link]
-    by_link = protocol.options.allocation == Allocation.LINK
-    return Arrival(token, ticket, study, protocol, linked or (every[:1] if by_link else every))
+    if protocol.options.allocation == Allocation.LINK or (ticket.preview and linked):
+        return Arrival(ticket, study, protocol, linked or every[:1])
+    return Arrival(ticket, study, protocol, every)
 
 
-def _visit(session: Session, token: str, row: Any, is_owner: bool) -> Visit:
-    language, *values = row
-    participant = SimpleNamespace(**dict(zip(_PARTICIPANT_NAMES, values, strict=False)))
-    study = SimpleNamespace(**dict(zip(_STUDY_NAMES, values[-len(_STUDY_NAMES) :], strict=True)))
-    return Visit(token, participant, study, protocol_of(session, study), language, is_owner)
+def owner_of(session: Session, token: str | None) -> Visit | None:
+    if not token or not token.isprintable():
+        return None
+    return _visit(session, session.run(_BY_TOKEN, {"token": token}), token)
+
+
+def holder_of_id(session: Session, arrival: Arrival) -> Visit | None:
+    """The participant who has already come with this arrival's id, as their owner."""
+    recruiter, external_id = arrival.protocol.recruiting.recruiter, arrival.ticket.external_id
+    known = external_id and participant_with(session, arrival.study.id, recruiter, external_id)
+    return _visit(session, session.run(_BY_ID, {"id": known})) if known else None
+
+
+def _visit(
+    session: Session, found: sa.CursorResult[tuple[object, ...]], token: str | None = None
+) -> Visit | None:
+    if (row := found.mappings().first()) is None:
+        return None
+    participant = ParticipantRow(*(row[column] for column in _PARTICIPANT))
+    study = StudyRow(*(row[column] for column in _STUDY))
+    group = GroupRow(*(row[column] for column in _GROUP))
+    return Visit(token or participant.token, participant, study, group, protocol_of(session, study))

@@ -44,6 +44,7 @@ def erase_participant(session: Session, participant_id: int) -> bool:
     sample_ids = session.run(theirs.returning(listings.c.sample_id)).scalars().all()
     participant.progress, participant.included = Progress.WITHDRAWN, False
     participant.holds_until = participant.exclusion_reason = None
+    participant.draft = []
     recount(session, sample_ids)
     mark_stale(session, participant.study_id, sample_ids)
     return True

@@ -17,6 +17,7 @@ OPEN_TO_ANYONE = {
     "accounts.new_password",
     "operations.health",
     "survey.enter",
+    "survey.answer_entry",
     "survey.step",
     "survey.take_step",
     "survey.withdraw",

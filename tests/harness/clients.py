@@ -95,6 +95,8 @@ class Participant:
     def __init__(self, browser, rng, attempt=lambda request: request()):
         self.browser, self.rng, self.attempt = browser, rng, attempt
         self.page = None
+        # With the last person's cookie, the study would offer to resume their task.
+        browser.headers.pop("Cookie", None)
 
     def arrive(self, link):
         self.page = self.attempt(lambda: self.browser.get(link))

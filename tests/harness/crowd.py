@@ -90,8 +90,8 @@ class Crowd:
     def _take_part(self, browser, rng):
         link = self._deployment.link_to(self.study)
         person = Participant(browser, rng, self._attempt).arrive(link)
-        self.tokens.add(person.page.url.partition("?")[0].rpartition("/")[2])
         while person.reach_concept():
+            self.tokens.add(person.page.url.partition("?")[0].rpartition("/")[2])
             texts = person.invent_list()
             self.acknowledged[person.submit(texts)] = texts
             person.follow()

@@ -46,8 +46,8 @@ LEFT_OUT_COLUMNS = {
     "study_group": {"link_token"},
     "data_import": {"source_study_id"},
     "sample": {"stale_since", "places"},
-    "participant": {"holds_until"},
-    "listing": {"draft"},
+    "participant": {"holds_until", "draft"},
+    "listing": {"draft", "has_late_words"},
     "codingsettings": {"examined_phrase_id"},
     "picture": {"slug"},
 }

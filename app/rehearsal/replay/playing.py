@@ -5,6 +5,7 @@ import secrets
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
@@ -35,6 +36,7 @@ from satura.progress import Progress, no_progress
 from satura.reading.concepts import ConceptEntry
 
 _EMAIL = "replay@example.org"
+_NO_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=None)
 _PATIENCE_SECONDS = 120
 
 
@@ -68,8 +70,9 @@ def replay(
         with running_server(settings, seed) as address, _client(address) as staff:
             sign_in(staff, _EMAIL, password)
             coder = SimulatedCoder(staff, study.id, concept_ids, recording, code_every)
-            with _client(address) as browser:
-                _Panel(study, groups, bool(dataset.groups), recording, coder, browser).run(
+            with httpx.HTTPTransport(limits=_NO_LIMITS) as connections:
+                new_browser = partial(_client, address, connections)
+                _Panel(study, groups, bool(dataset.groups), recording, coder, new_browser).run(
                     concurrency, report
                 )
             for name in ("responses.csv", "estimates.csv"):
@@ -82,9 +85,14 @@ def replay(
     return Outcome(participants, coder.lists_seen, sum(recording.lists_of.values()), states)
 
 
-def _client(address: str) -> httpx.Client:
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=None)
-    return httpx.Client(base_url=address, timeout=_PATIENCE_SECONDS, limits=limits, trust_env=False)
+def _client(address: str, connections: httpx.HTTPTransport | None = None) -> httpx.Client:
+    return httpx.Client(
+        base_url=address,
+        timeout=_PATIENCE_SECONDS,
+        limits=_NO_LIMITS,
+        transport=connections,
+        trust_env=False,
+    )
 
 
 def _create_study(
@@ -126,7 +134,8 @@ class _Panel:
     grouped: bool
     recording: Recording
     coder: SimulatedCoder
-    browser: httpx.Client
+    # Each person needs their own cookies, or the study takes them for the one before.
+    new_browser: Callable[[], httpx.Client]
 
     def run(self, concurrency: int, report: Progress) -> None:
         running: set[Future[str]] = set()
@@ -142,7 +151,7 @@ class _Panel:
 
     def _take_part(self, group: Group) -> str:
         list_for = partial(self.recording.next_list, group.name if self.grouped else "")
-        return take_part(self.browser, f"/s/{group.link_token}", list_for, self.coder.notice)
+        return take_part(self.new_browser(), f"/s/{group.link_token}", list_for, self.coder.notice)
 
     def _open_groups(self, idle: bool) -> list[Group]:
         """When nothing can be assigned, the coder catches up first."""

@@ -20,6 +20,8 @@ def take_part(
 ) -> str:
     """Answer each concept with `list_for(concept)`, and call `saved(concept)` once the server
     has confirmed it. Returns the ending that was reached, such as "finished" or "full"."""
+    # With the cookie of the person before, the study would offer to resume their task.
+    client.cookies.clear()
     page = client.get(link, follow_redirects=True).raise_for_status()
     while step := _STEP.search(page.text):
         form, fields = _read_form(step[0])

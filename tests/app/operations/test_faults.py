@@ -156,7 +156,14 @@ def test_fifty_copies_of_a_last_list_finish_a_participant_once(arrive, browser_o
     person, texts = arrive(study), ["barks", "has a tail"]
     assert person.reach_concept()
     fields = person.page.fields | {"response": texts}
-    pages = together([lambda: browser_on().post(person.page.url, fields)] * AT_ONCE)
+    cookie = person.browser.headers
+
+    def send_again():
+        browser = browser_on()
+        browser.headers |= cookie
+        return browser.post(person.page.url, fields)
+
+    pages = together([send_again] * AT_ONCE)
     [participant] = rows(Participant, study_id=study.id)
     [listing] = rows(Listing, participant_id=participant.id)
     assert participant.progress == Progress.FINISHED

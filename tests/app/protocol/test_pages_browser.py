@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from tests.app.accessibility import assert_accessible
 from tests.app.factories import make_study
 from tests.app.protocol.test_pictures import GIF
-from tests.app.survey.test_task_browser import go_on
+from tests.app.survey.browsing import go_on
 
 
 def test_a_researcher_sets_up_a_two_group_picture_study_and_previews_it(new_page, owner):

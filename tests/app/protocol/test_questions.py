@@ -20,6 +20,23 @@ def test_screening_ends_the_study_for_good_and_frees_the_places(study, walker):
     assert walker.answer(walker.send(walker.enter(study)), {age.id: "18"}).step == "instructions"
 
 
+@pytest.mark.parametrize(
+    ("typed", "choices"),
+    [("30,000", "30000 or 30."), ("1.500", "1500 or 1.5."), ("-3.142", "-3142 or -3.1420.")],
+)
+def test_a_number_that_can_be_read_in_two_ways_is_asked_again(study, walker, typed, choices):
+    income = add_question(study, kind="number", purpose="screening", lowest=1000)
+    again = walker.answer(walker.send(walker.enter(study)), {income.id: typed})
+    assert again.step == "questions" and choices in again.html and not rows(Answer)
+    assert walker.answer(again, {income.id: "30000"}).step == "instructions"
+
+
+@pytest.mark.parametrize("typed", ["0,125", "1234.567", "3.1420", "2,5"])
+def test_a_number_with_one_reading_is_taken(study, walker, typed):
+    question = add_question(study, kind="number")
+    assert walker.answer(walker.send(walker.enter(study)), {question.id: typed}).status == 200
+
+
 def test_a_bad_answer_is_named_and_the_others_are_kept(study, walker):
     age, town = add_question(study, kind="number"), add_question(study, kind="text")
     choice, optional = add_question(study), add_question(study, kind="number", required=False)

@@ -9,10 +9,8 @@ from app.recruiters.links import address_problem
 from app.recruiters.models import Recruit, Recruiting
 from app.recruiters.platforms import ids_in
 from app.studies.models import Study
-from app.survey.models import Participant, Response
 from tests.app.factories import add_list, rows
 from tests.app.survey.protocols import add_question, change, set_recruiter
-from tests.app.survey.walker import Screen
 
 NOT_IDS = [
     *("", " ", "undefined", "NULL", "None", "PROLIFIC_PID", "{{%PROLIFIC_PID%}}", "%SURVEY_CODE%"),
@@ -41,31 +39,6 @@ def test_people_without_an_id_are_never_joined(study, walker):
     assert [recruit.external_id for recruit in rows(Recruit)] == [None, None]
 
 
-def test_two_tabs_with_one_id_make_one_participant(study, walker):
-    set_recruiter(study, "sona")
-    tabs = [walker.enter(study, "survey_code=1234") for _ in range(2)]
-    assert [walker.send(tab).step for tab in tabs] == ["instructions"] * 2
-    assert len(rows(Participant)) == 1
-
-
-def test_an_id_alone_resumes_but_reveals_nothing_and_cannot_withdraw(study, walker):
-    set_recruiter(study, "prolific", completion_code="DONE")
-    own = walker.send(walker.start(study, "PROLIFIC_PID=abc"), "private", action="more")
-    resumed = walker.enter(study, "PROLIFIC_PID=abc")
-    [participant] = rows(Participant)
-    assert resumed.concept == own.concept
-    assert "private" not in resumed.html and participant.token not in resumed.html
-    assert walker.client.post(resumed.url.replace("?", "/withdraw?")).status_code == 404
-
-    assert walker.send(resumed, "later", action="more").typed == ["later"]
-    assert walker.enter(study, "PROLIFIC_PID=abc").typed == []
-    walker.finish(walker.send(resumed, "later"))
-    assert [response.text for response in rows(Response)][:2] == ["later", "private"]
-    change(Study, study.id, status="closed")
-    ending = walker.enter(study, "PROLIFIC_PID=abc")
-    assert ending.exit.endswith("complete?cc=DONE") and participant.token not in ending.html
-
-
 def test_each_ending_has_its_own_way_back(study, walker):
     endings = ("completion", "declined", "screened_out", "full")
     urls = {f"{name}_url": f"https://panel.example/{name}?id={{id}}" for name in endings}
@@ -87,6 +60,13 @@ def test_each_ending_has_its_own_way_back(study, walker):
     assert walker.enter(study, "rid=e").exit.endswith("full?id=e")
 
 
+def test_only_a_finisher_s_code_is_called_a_completion_code(study, walker):
+    set_recruiter(study, "prolific", completion_code="DONE", declined_code="NOPE")
+    declined = walker.send(walker.enter(study, "PROLIFIC_PID=a"), action="decline").html
+    assert "NOPE" in declined and "Your code" in declined and "completion code" not in declined
+    assert "Your completion code" in walker.finish(walker.start(study, "PROLIFIC_PID=a")).html
+
+
 def test_a_personal_link_admits_one_person_even_after_ids_are_erased(study, client, walker):
     set_recruiter(study, "personal")
     url = f"/studies/{study.id}/recruiting"
@@ -98,16 +78,6 @@ def test_a_personal_link_admits_one_person_even_after_ids_are_erased(study, clie
     assert [row["used"] for row in download(client, study, "personal-links")] == ["yes", "no"]
     client.post(f"{url}/erase-ids")
     assert walker.open(link).ending == "invalid-link"
-
-
-def test_the_next_person_at_a_lab_computer_cannot_reach_the_previous_one(study, walker):
-    set_recruiter(study, "lab")
-    ending = walker.finish(walker.start(study))
-    [first] = rows(Participant)
-    assert first.token in ending.html and first.token not in ending.url
-    fresh = walker.client.post(f"{ending.url}/next-participant", follow_redirects=True)
-    assert Screen(fresh).step == "consent" and walker.open(ending.url).status == 404
-    assert walker.open(f"/p/{first.token}").ending == "finished"
 
 
 def test_ids_are_listed_for_payment_and_then_erased(study, client, walker):

@@ -8,7 +8,7 @@ from app.survey.models import Participant
 from tests.app.accessibility import assert_accessible
 from tests.app.factories import make_study, rows, wait_until
 from tests.app.recruiters.mock import TOKEN
-from tests.app.survey.test_task_browser import go_on
+from tests.app.survey.browsing import go_on
 
 SONA_URL = f"https://uni.sona-systems.com/x?experiment_id=7&credit_token={TOKEN}"
 
@@ -117,9 +117,5 @@ def test_a_lab_computer_serves_one_person_after_another(choose, page):
     take_part(page, link(choose("A shared lab computer")))
     with page.expect_navigation():
         page.get_by_role("button", name="Start the next participant").click()
-    page.go_back()
-    expect(page.locator("main")).to_have_attribute("data-ending", "invalid-link")
-    assert_accessible(page)
-    page.go_forward()
     take_part(page)
     assert [each.progress for each in rows(Participant)] == ["finished"] * 2

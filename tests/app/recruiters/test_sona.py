@@ -10,7 +10,7 @@ from app.recruiters.sona import MAX_ATTEMPTS, grant_due_credits
 from app.recruiters.tasks import sweep
 from tests.app.factories import rows, wait_until
 from tests.app.recruiters.mock import TOKEN
-from tests.app.survey.protocols import change
+from tests.app.survey.protocols import change, set_recruiter
 
 
 def connect_sona(client, study, token=TOKEN):
@@ -88,3 +88,13 @@ def test_refusals_are_listed_and_can_be_retried(study, client, walker, recruiter
     client.post(f"/studies/{study.id}/recruiting/retry-credits")
     wait_until(lambda: sweep() or rows(Recruit, credit="granted"))
     assert recruiters.credited == ["1234"]
+
+
+@pytest.mark.parametrize("query", ["survey_code=1234", ""])
+def test_the_ending_says_when_credit_has_failed(study, walker, query):
+    set_recruiter(study, "sona")
+    ending = walker.finish(walker.start(study, query))
+    assert query or "could not be granted" in ending.html
+    recruit_once(credit="failed")
+    html = walker.open(ending.url).html
+    assert "could not be granted" in html and "is granted" not in html

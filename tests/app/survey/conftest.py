@@ -12,3 +12,9 @@ def study(owner):
 @pytest.fixture
 def walker(app):
     return Walker(app)
+
+
+@pytest.fixture
+def new_browser(app):
+    """Makes a browser without a script that keeps cookies."""
+    return lambda: Walker(app, cookies=True)

@@ -43,7 +43,9 @@ def test_random_groups_stay_in_balance_until_one_stops(study, walker):
     close(blind)
     walker.start(study), walker.start(study)
     assert len(rows(Participant, group_id=sighted.id)) == 5
-    assert walker.enter(blind).ending == "full"
+    # A group's link from before the switch no longer chooses the group.
+    walker.start(blind)
+    assert len(rows(Participant, group_id=sighted.id)) == 6
 
 
 def test_an_answer_decides_the_group_and_nothing_is_reserved_before(study, client, walker):

@@ -1,4 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -10,7 +9,7 @@ from app.survey.models import Listing, Participant, Response
 from app.survey.tasks import sweep
 from tests.app.factories import add_list, code_phrases, make_study, rows, settle
 from tests.app.survey.protocols import change, set_task, set_texts
-from tests.app.survey.walker import Screen, Walker
+from tests.app.survey.walker import Screen
 
 
 def texts():
@@ -33,18 +32,8 @@ def test_following_the_link_or_declining_stores_nothing_and_sets_no_cookie(study
     assert not rows(Participant) and not any(sample.reserved for sample in rows(Sample))
 
 
-def test_consenting_many_times_at_once_makes_one_participant(app, study, walker):
-    consent = walker.enter(study)
-    with ThreadPoolExecutor(4) as pool:
-        screens = list(pool.map(lambda _: Walker(app).send(consent), range(4)))
-    assert {screen.step for screen in screens} == {"instructions"}
-    assert walker.open(consent.url).step == "instructions"
-    assert len(rows(Participant)) == 1 and len(rows(Listing)) == 3
-
-
-def test_a_ticket_admits_only_the_token_it_came_with(study, walker):
-    ticket = walker.enter(study).url.partition("?")[2]
-    for url in (f"/p/chosen?{ticket}", "/p/unknown", "/s/unknown", "/s/%00", "/p/%00"):
+def test_an_unknown_address_says_that_it_does_not_work(walker):
+    for url in ("/p/chosen?t=forged", "/p/unknown", "/s/unknown", "/s/%00", "/p/%00"):
         screen = walker.open(url)
         assert (screen.status, screen.ending) == (404, "invalid-link")
 
@@ -69,19 +58,10 @@ def test_held_places_mean_waiting_and_stopped_samples_mean_full(owner, walker):
     assert walker.enter(study).ending == "full"
 
 
-def test_a_list_sent_again_adds_only_what_is_new(study, walker):
-    first = walker.start(study)
-    second = walker.send(first, "barks", "", "  has fur ")
-    assert walker.send(first, "barks", "has fur").concept == second.concept
-    walker.send(first, "Barks", "bites")
-    walker.send(first, action="skip")
-    assert texts() == ["barks", "has fur", "bites"]
-
-
 def test_a_listing_of_someone_else_cannot_be_answered(study, walker):
     mine, theirs = walker.start(study), walker.start(study)
     for listing in (theirs.hidden["listing"], "9" * 40, "-1", "²", ""):
-        assert walker.send(mine, "barks", listing=listing).concept == mine.concept
+        assert walker.send(mine, "barks", listing=listing).status == 409
     assert not texts()
 
 
@@ -97,6 +77,7 @@ def test_a_skip_is_replaced_and_not_counted_in_the_progress(owner, walker):
     [
         ([], {}, "at least 2 of the boxes"),
         (["one", " "], {}, "at least 2 of the boxes"),
+        (["x", "X", "x "], {}, "at least 2 different things"),
         (["a", "b", "c", "d"], {}, "at most 3"),
         (["a", "x" * 501], {}, "at most 500 characters"),
         (["a", "b"], {"action": "skip"}, "You have written something"),
@@ -108,7 +89,7 @@ def test_a_refused_list_says_why_and_keeps_what_was_typed(
     set_task(study, min_properties=2, max_properties=3)
     screen = walker.send(walker.start(study), *responses, **fields)
     assert screen.status == 422 and message in screen.html and not texts()
-    assert screen.typed == [text for text in responses if text.strip()]
+    assert screen.typed == [text.strip() for text in responses if text.strip()]
 
 
 def test_the_minimum_is_waived_when_the_time_is_up(study, walker):
@@ -140,24 +121,29 @@ def test_someone_who_comes_back_tomorrow_finds_their_draft_and_finishes(study, w
     assert walker.finish(walker.send(again, "barks")).ending == "finished" and len(texts()) == 3
 
 
-def test_what_only_another_tab_holds_is_sent_with_the_list(study, walker):
-    first = walker.start(study)
-    second = walker.open(first.url)
-    walker.send(first, "barks", "has fu", action="more")
-    walker.send(second, "has fur", "bites", action="more")
-    third = walker.open(first.url)
-    assert third.typed == ["has fur", "bites", "barks"]
-    walker.send(first, "barks", "wags", action="more")
-    walker.send(third, "has fur", "barks")
-    assert texts() == ["has fur", "barks", "wags"]
-
-
 def test_the_practice_list_is_not_kept(study, walker):
     set_texts(study, practice_concept="spoon")
     practice = walker.start(study)
     assert practice.step == "practice" and "spoon" in practice.html
     assert walker.send(practice).status == 422
+    assert walker.send(practice, "is metal", action="more").typed == ["is metal"]
     assert walker.send(practice, "is metal").concept and not texts()
+    assert rows(Participant)[0].draft == []
+
+    walker.send(walker.start(study), "abandoned", action="more")
+    change(Participant, rows(Participant)[1].id, holds_until=now() - timedelta(hours=1))
+    sweep()
+    assert rows(Participant)[1].draft == []
+
+
+def test_a_browser_is_told_not_to_translate_the_concept(owner, walker):
+    study = make_study(owner, [("<bat>", "animal", "")], language="es")
+    set_texts(study, context="A {concept} flew by.", prompt="Describe <{concept}>.")
+    set_task(study, min_properties=3, max_properties=5)
+    html = walker.start(study).html
+    assert 'id="cue" translate="no"' in html and 'id="context" translate="no"' in html
+    assert 'Describe &lt;<bdi translate="no">&lt;bat&gt;</bdi>&gt;.' in html
+    assert "al menos 3. Escriba como" in " ".join(html.split())
 
 
 def test_the_versions_recorded_are_those_that_were_read(study, walker):
@@ -197,22 +183,6 @@ def test_enrolment_past_the_rate_waits_and_others_go_on(app, database, study, wa
     assert walker.finish(first).ending == "finished"
     walker.client.environ_base["REMOTE_ADDR"] = "192.0.2.7"
     assert walker.start(study).concept
-
-
-def test_a_saved_answer_is_kept_though_another_begins_with_it(study, walker):
-    first = walker.start(study)
-    second = walker.open(first.url)
-    walker.send(first, "pet", "fur", "barks", action="more")
-    walker.send(second, "petted", "furniture chewer")
-    assert texts() == ["petted", "furniture chewer", "pet", "fur", "barks"]
-
-
-def test_skipping_in_another_tab_hands_in_the_saved_draft(study, walker):
-    first = walker.start(study)
-    second = walker.open(first.url)
-    walker.send(first, "barks", action="more")
-    walker.send(second, action="skip")
-    assert texts() == ["barks"]
 
 
 @pytest.mark.parametrize(

@@ -5,31 +5,13 @@ from app.studies.models import Study
 from app.survey.models import Listing, Participant, Response
 from tests.app.accessibility import assert_accessible
 from tests.app.factories import make_study, rows, wait_until
+from tests.app.survey.browsing import PHONE, box, go_on, start
 from tests.app.survey.protocols import add_question, change, set_task, set_texts
-
-PHONE = {"viewport": {"width": 320, "height": 640}, "is_mobile": True, "has_touch": True}
 
 
 @pytest.fixture
 def study(owner):
     return make_study(owner, ["dog", "cat"])
-
-
-def go_on(page):
-    with page.expect_navigation():
-        page.locator("#step [type=submit]").first.click()
-    # Autofocus waits for the first paint, which can follow the load event.
-    expect(page.locator("[autofocus]:not(:focus)")).to_have_count(0)
-
-
-def start(page, study):
-    page.goto(f"/s/{study.link_token}")
-    go_on(page), go_on(page)
-    return page
-
-
-def box(page, number):
-    return page.locator("[name=response]").nth(number - 1)
 
 
 def texts():
@@ -41,13 +23,11 @@ def test_the_whole_task_by_keyboard_with_cookies_and_storage_blocked(new_page, s
     add_question(study, purpose="screening", accepted=["yes"])
     page, requests = new_page(), []
     page.on("request", lambda request: requests.append(request.url))
-    page.context.new_cdp_session(page).send(
-        "Emulation.setDocumentCookieDisabled", {"disabled": True}
-    )
     page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw Error() }})")
 
     def press(*keys):
         assert_accessible(page)
+        page.context.clear_cookies()
         with page.expect_navigation():
             for key in keys:
                 page.keyboard.press(key)
@@ -67,10 +47,12 @@ def test_the_whole_task_by_keyboard_with_cookies_and_storage_blocked(new_page, s
     assert {(each.pasted_characters, each.untyped_characters) for each in rows(Listing)} == {(0, 0)}
 
     press("Tab", "Tab", "Enter")
+    # Without a cookie, a link cannot show that this is the same browser.
+    press("Tab", "Enter")
     press("Tab", "Enter")
     assert_accessible(page)
     assert rows(Participant)[0].progress == "withdrawn" and not texts()
-    assert all(url.startswith(site) for url in requests) and not page.context.cookies()
+    assert all(url.startswith(site) for url in requests)
 
 
 def test_the_task_without_javascript(new_page, study):
@@ -135,6 +117,7 @@ def test_typing_survives_a_reload_even_if_the_server_never_got_it(new_page, stud
     expect(page.locator("#saved")).to_have_text("Saved")
     elsewhere = new_page()
     elsewhere.goto(page.url)
+    go_on(elsewhere)
     expect(box(elsewhere, 1)).to_have_value("bar")
 
     page.route(page.url, lambda r: r.fulfill(status=503) if r.request.post_data else r.continue_())
@@ -144,7 +127,6 @@ def test_typing_survives_a_reload_even_if_the_server_never_got_it(new_page, stud
     expect(box(page, 2)).to_have_value("wags")
     page.unroute(page.url)
     go_on(page)
-    page.go_back()
     expect(page.locator("#place")).to_have_text("Concept 2 of 2")
     assert texts() == ["barks", "wags"]
 
