@@ -11,7 +11,7 @@ from app.db.transactions import Session, db
 from app.exchange.archive.restoring import restore_archive
 from app.exchange.exports.files import FILE_NAMES, write_file
 from app.exchange.imports.lifecycle import discard
-from app.exchange.imports.priming import prime, study_codebook
+from app.exchange.imports.priming import coding_epoch, prime, study_codebook
 from app.exchange.imports.responses import import_responses
 from app.exchange.imports.uploads import Upload, preview
 from app.exchange.models import ImportState, imports
@@ -61,7 +61,8 @@ def import_upload(job: RunningJob, **values: Any) -> dict[str, Any]:
 
 @performs(JobKind.PRIME_FROM_STUDY)
 def prime_from_study(job: RunningJob, other_id: int, name: str) -> dict[str, Any]:
-    return {"message": prime(_study(job).id, name, study_codebook(other_id), job.report, other_id)}
+    epoch, book = coding_epoch(other_id), study_codebook(other_id)
+    return {"message": prime(_study(job).id, name, book, job.report, other_id, epoch)}
 
 
 @performs(JobKind.REMOVE_IMPORT)

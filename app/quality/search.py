@@ -19,7 +19,7 @@ MAX_SEARCH_LENGTH = 500
 
 def matching(session: Session, study_id: int, search: str) -> sa.ColumnElement[bool]:
     """A condition on participants: those whom `search` identifies, or else those who wrote it."""
-    search = search.replace("\0", "")[:MAX_SEARCH_LENGTH]
+    search = search.replace("\0", "\ufffd")[:MAX_SEARCH_LENGTH]
     identified = _identified_by(study_id, search)
     anyone = sa.select(participants.c.id).filter_by(study_id=study_id).where(identified).limit(1)
     return identified if session.run(anyone).first() else _wrote(study_id, search)

@@ -13,10 +13,18 @@ from app.exchange.imports.plan import check_code_lengths
 from app.exchange.imports.removal import added_to
 from app.exchange.models import Import, ImportKind
 from app.review.models import codes, primers
+from app.studies.models import studies
 from coding.normalise import fold
+from satura.errors import InputError
 from satura.formats import counted
 from satura.progress import Progress, no_progress
 from satura.reading.codebooks import Codebook
+
+
+def coding_epoch(study_id: int) -> int | None:
+    """It changes when one of the study's participants is erased."""
+    with db.read() as session:
+        return session.run(sa.select(studies.c.coding_epoch).filter_by(id=study_id)).scalar()
 
 
 def study_codebook(study_id: int) -> Codebook:
@@ -39,8 +47,12 @@ def prime(
     book: Codebook,
     progress: Progress = no_progress,
     source_study_id: int | None = None,
+    source_epoch: int | None = None,
 ) -> str:
-    """Add the codes and examples that the study lacks. Its own definitions are kept."""
+    """Add the codes and examples that the study lacks. Its own definitions are kept.
+
+    `source_epoch` is the source study's `coding_epoch` from before its codebook was read.
+    """
     check_code_lengths(set(book.definitions))
     discard_abandoned()
     with db.write(study_id) as session:
@@ -67,6 +79,8 @@ def prime(
         added = len(stage.session().run(added_to(codes, [record.id])).all())
         summary = f"{counted(added, 'new code')} and {counted(len(rows), 'coded phrase')}"
         definitions = {code_ids[label]: text for label, text in book.definitions.items() if text}
+        if source_study_id and source_epoch not in (None, coding_epoch(source_study_id)):
+            raise InputError(f"A participant of “{source}” has just withdrawn. Please try again.")
         finish(stage, summary, lambda session: fill_in(session, record.id, codes, definitions))
     return f"Added {summary}. They inform the coders’ suggestions and count in no estimate."
 

@@ -5,16 +5,19 @@ import os
 import re
 import shutil
 import signal
+import socket
 import ssl
 import subprocess
 import sys
-from contextlib import ExitStack, closing, contextmanager
+import threading
+from contextlib import ExitStack, closing, contextmanager, suppress
 from random import Random
 
 import httpx
 import pytest
 
 from app.db.transactions import db
+from app.operations.listener import listen
 from app.operations.services import connect, worker_is_running
 from app.settings import Settings
 from tests.app.conftest import ON_CLUSTER
@@ -133,6 +136,40 @@ def test_one_process_behind_caddy(migrated, tmp_path, prefix_handler):
             assert httpx.get(personal_url, verify=tls, trust_env=False).status_code == 502
             wait_until(lambda: "connection refused" in proxy.log.read_text())
             assert personal_url.rpartition("/")[2] not in proxy.log.read_text()
+
+
+def test_the_proxy_logs_no_visitors_address(tmp_path):
+    """Not when the server is down, nor when the visitor leaves in mid-download."""
+    visitor, port, upstream = "127.0.0.77", free_port(), listen("127.0.0.1", 0)
+    with caddy(tmp_path, port, upstream.getsockname()[1]) as (proxy, tls), upstream:
+        threading.Thread(target=send_one_endless_reply, args=(upstream,), daemon=True).start()
+
+        def connected():
+            with suppress(OSError):
+                plain = socket.create_connection(("127.0.0.1", port), 60, (visitor, 0))
+                return tls.wrap_socket(plain, server_hostname="localhost")
+
+        for expected in ("aborting with incomplete response", '"status":502'):
+            with wait_until(connected) as client:
+                client.sendall(
+                    f"POST /p/secret HTTP/1.1\r\nHost: localhost:{port}\r\n\r\n".encode()
+                )
+                assert client.recv(4) == b"HTTP"
+            wait_until(lambda text=expected: text in proxy.log.read_text())
+    assert visitor not in proxy.log.read_text() and "secret" not in proxy.log.read_text()
+
+
+def send_one_endless_reply(upstream):
+    """And then hang up on every request."""
+    with suppress(OSError), upstream.accept()[0] as connection:
+        connection.recv(4096)
+        connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 9999999999\r\n\r\n")
+        while True:
+            connection.sendall(bytes(1 << 16))
+    with suppress(OSError):
+        while True:
+            with upstream.accept()[0] as connection:
+                connection.recv(4096)
 
 
 @pytest.mark.skipif(not ON_CLUSTER, reason="needs SATURA_TEST_CLUSTER=1")

@@ -23,6 +23,8 @@ from tests.app.factories import add_list, make_study, wait_until
 from tests.app.operations.erased import files_holding
 from tests.harness.servers import SATURA, Process, environment_for, free_port
 
+get = partial(httpx.get, timeout=60, trust_env=False)
+
 
 @pytest.fixture
 def study(owner):
@@ -54,11 +56,11 @@ def test_stalled_downloads_delay_no_participant_and_no_erasure(database, site, s
     with ExitStack() as stack:
         for _ in range(listener.THREADS + 1):
             stall(stack, site, export)
-        page = httpx.get(f"{site}/s/{study.link_token}", follow_redirects=True, timeout=60)
+        page = get(f"{site}/s/{study.link_token}", follow_redirects=True)
         assert page.status_code == 200
         withdraw(study.id, leaving.id)
         assert files_holding(database, "zebra") == []
-        assert len(httpx.get(site + export, timeout=60).content) > 23 * 10**6
+        assert len(get(site + export).content) > 23 * 10**6
 
 
 def test_downloads_being_computed_leave_the_pages_their_threads(site, study, export, monkeypatch):
@@ -71,11 +73,11 @@ def test_downloads_being_computed_leave_the_pages_their_threads(site, study, exp
 
     monkeypatch.setattr(link_views, "export_csv", slow_table)
     with ThreadPoolExecutor(listener.THREADS) as clients:
-        fetch = partial(httpx.get, site + export, timeout=60)
+        fetch = partial(get, site + export)
         downloads = [clients.submit(fetch) for _ in range(listener.THREADS)]
         try:
             wait_until(lambda: len(begun) == 2)
-            assert httpx.get(f"{site}/healthz", timeout=60).status_code == 200
+            assert get(f"{site}/healthz").status_code == 200
             assert len(begun) == 2
         finally:
             go_on.set()
@@ -104,7 +106,7 @@ def test_a_web_process_of_a_cluster_is_not_held_up_either(database, export, tmp_
         web.wait_until_ready(f"{site}/healthz")
         for _ in range(listener.THREADS + 1):
             stall(stack, site, export)
-        assert httpx.get(f"{site}/healthz", timeout=60).status_code == 200
+        assert get(f"{site}/healthz").status_code == 200
 
 
 def test_a_command_whose_output_is_not_read_delays_no_erasure(database, study, export):

@@ -11,6 +11,7 @@ from app.db.transactions import Database, db
 from app.operations import schema
 from app.operations.copying import data_tables, replace_rows
 from app.operations.migrations import connect_to_existing, migrate
+from app.operations.restoring import restore
 from app.operations.services import connect
 from app.settings import sqlite_url
 from app.studies.models import Sample, Study
@@ -159,3 +160,13 @@ def test_a_database_from_a_newer_version_is_refused(add_migration, empty):
         with pytest.raises(InputError, match=r"newer version of Satura .* Upgrade Satura"):
             attempt()
     assert not (empty.data / "backups").exists()
+
+
+def test_a_withdrawal_from_the_first_release_outlasts_a_restore(empty, tmp_path):
+    open_release(STORED[0], empty, tmp_path)
+    with db.write() as session:
+        session.run(sa.text("UPDATE participant SET progress = 'withdrawn' WHERE id = 1"))
+    migrate(empty.data)
+    restored = restore(unpack_release(STORED[0], tmp_path / "earlier.db"), empty.data)
+    assert restored.reapplied == {"withdrawal": 1}
+    assert [each.text for each in factories.rows(Response)] == [t for ts in LISTS[1:] for t in ts]

@@ -1,10 +1,14 @@
+import re
+
+import pytest
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
 from app.accounts.models import Account
 from app.db.transactions import db
-from app.exchange.imports.priming import prime, study_codebook
+from app.exchange.imports.priming import coding_epoch, prime, study_codebook
 from app.review.decisions.erasure import erase_responses
+from satura.errors import InputError
 from tests.app.factories import add_list, make_study, rows
 from tests.app.review.coder import coding, labels
 
@@ -69,3 +73,66 @@ def test_a_tidied_label_and_the_studies_primed_with_it_lose_their_words(owner, s
     withdraw(study, leaving)
     assert "zorba" not in everything_stored()
     assert labels(study) == labels(later) == ["bites"]
+
+
+def definition_after_withdrawal(study, ana, theirs, definition):
+    leaving = add_list(study, "dog", [theirs])
+    add_list(study, "dog", ["bites", "has four legs"])
+    ana.decide("bites", "dangerous")
+    for version in (definition, definition + "!"):
+        ana.change("dangerous", "edit", label="dangerous", definition=version)
+    withdraw(study, leaving)
+    return ana.code("dangerous").definition.removesuffix("!")
+
+
+@pytest.mark.parametrize(
+    ("theirs", "definition", "erased"),
+    [
+        ("Zorba bit me.", "As in zorba  BIT me, or so", "As in (erased), or so"),
+        ("my dog zorba bit me", "Like “zorba bit” or 'Zorba'", "Like “(erased)” or '(erased)'"),
+        ("zorba ist groß", "wie ZORBA IST GROSS", "wie (erased)"),
+        ("佐巴咬了我", "例如佐巴咬了我等等", "例如(erased)等等"),
+    ],
+)
+def test_a_definition_loses_its_quotation_of_them(study, ana, theirs, definition, erased):
+    assert definition_after_withdrawal(study, ana, theirs, definition) == erased
+    assert not re.search("zorba|佐巴", everything_stored())
+
+
+@pytest.mark.parametrize(
+    ("theirs", "definition"),
+    [
+        ("four legs", "On four legs"),
+        ("animal", "An animal that harms"),
+        ("a harm", "A harmful one"),
+    ],
+)
+def test_a_definition_keeps_words_that_are_no_quotation(study, ana, theirs, definition):
+    assert definition_after_withdrawal(study, ana, theirs, definition) == definition
+
+
+def test_a_definition_that_is_older_than_their_response_stays(study, ana):
+    ana.submit("/codebook", label="coat", definition="Has thick fur")
+    leaving = add_list(study, "dog", ["thick fur", "zorba sheds"])
+    ana.change("coat", "edit", label="coat", definition="Has thick fur; zorba sheds")
+    withdraw(study, leaving)
+    assert ana.code("coat").definition == "Has thick fur; (erased)"
+
+
+def test_a_label_that_quotes_them_is_replaced(study, ana):
+    leaving = add_list(study, "dog", ["zorba bit me"])
+    add_list(study, "dog", ["bites"])
+    for phrase in ("zorba bit me", "bites"):
+        ana.decide(phrase, "attacks (zorba bit me)")
+    withdraw(study, leaving)
+    assert labels(study) == ["bites"] and "zorba" not in everything_stored()
+
+
+def test_a_priming_that_an_erasure_overtakes_is_not_kept(owner, study, ana):
+    leaving, later = add_list(study, "dog", ["zorba drools"]), make_study(owner)
+    ana.decide("zorba drools", "zorba drools")
+    book, epoch = study_codebook(study.id), coding_epoch(study.id)
+    withdraw(study, leaving)
+    with pytest.raises(InputError, match="has just withdrawn"):
+        prime(later.id, "Earlier", book, source_study_id=study.id, source_epoch=epoch)
+    assert "zorba" not in everything_stored()
