@@ -141,7 +141,8 @@ def test_one_process_behind_caddy(migrated, tmp_path, prefix_handler):
 def test_the_proxy_logs_no_visitors_address(tmp_path):
     """Not when the server is down, nor when the visitor leaves in mid-download."""
     visitor, port, upstream = "127.0.0.77", free_port(), listen("127.0.0.1", 0)
-    with caddy(tmp_path, port, upstream.getsockname()[1]) as (proxy, tls), upstream:
+    site = PREFIXED % ("handle", f"127.0.0.1:{upstream.getsockname()[1]}")
+    with caddy(tmp_path, port, 0, site) as (proxy, tls), upstream:
         threading.Thread(target=send_one_endless_reply, args=(upstream,), daemon=True).start()
 
         def connected():
@@ -152,7 +153,7 @@ def test_the_proxy_logs_no_visitors_address(tmp_path):
         for expected in ("aborting with incomplete response", '"status":502'):
             with wait_until(connected) as client:
                 client.sendall(
-                    f"POST /p/secret HTTP/1.1\r\nHost: localhost:{port}\r\n\r\n".encode()
+                    f"POST /lab/satura/p/secret HTTP/1.1\r\nHost: localhost:{port}\r\n\r\n".encode()
                 )
                 assert client.recv(4) == b"HTTP"
             wait_until(lambda text=expected: text in proxy.log.read_text())

@@ -240,3 +240,13 @@ def test_a_large_database_is_not_rewritten_at_once_while_people_work(app, study,
     change(Participant, rows(Participant)[0].id, holds_until=None)
     finish()
     assert not still_being_erased(leaving)
+
+
+def test_the_page_says_that_all_is_erased_only_once_it_is(app, study):
+    walker = Walker(app)
+    screen, job = walker.start(study), add_job(study, "running")
+    page = walker.client.post(f"{screen.url}/withdraw", follow_redirects=True).text
+    assert "being erased" in page and "has been erased" not in page
+    change(Job, job.id, status="done")
+    finish()
+    assert "has been erased" in walker.open(screen.url).html
