@@ -20,13 +20,17 @@ blueprint = Blueprint("team", __name__, url_prefix="/studies/<int:study_id>")
 @blueprint.route("/team", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
 def members(study_id: int) -> ResponseReturnValue:
-    form, new_link = RoleForm(), f"invitation to {study_id}"
+    form, new_link = (
+        RoleForm(role=request.args.get("role", Role.CODER)),
+        f"invitation to {study_id}",
+    )
     form.role.choices = [choice for choice in ROLE_CHOICES if g.role.includes(choice.value)]
     if form.validate_on_submit():
         with db.write() as session:
             token = services.invite(session, form.role.data, study_id, current_user.id)
         flask.session[new_link] = token
-        return redirect(_team_url())
+        # The menu beside the new link must still show its role.
+        return redirect(url_for(".members", study_id=study_id, role=form.role.data))
     everyone = select(Membership, Account).join(Account).where(Membership.study_id == study_id)
     with db.read() as session:
         people = session.exec(everyone.order_by(Account.name)).all()

@@ -61,7 +61,10 @@ def _allocation_form(
     leads_to = {answer: group.id for group in every for answer in group.answers}
     menus = {
         f"option-{index}": SelectField(
-            answer, choices=choices, coerce=int, default=leads_to.get(answer, 0)
+            f"Group for the answer “{answer}”",
+            choices=choices,
+            coerce=int,
+            default=leads_to.get(answer, 0),
         )
         for index, answer in enumerate(answers)
     }
@@ -82,7 +85,7 @@ def index(study_id: int) -> ResponseReturnValue:
             form = _allocation_form(protocol.options, answers, every)
             if form.validate_on_submit():
                 check_unchanged("answers", answers, "changed the question that chooses the group")
-                leads_to = {field.label.text: field.data for field in form.answers}
+                leads_to = dict(zip(answers, (menu.data for menu in form.answers), strict=True))
                 set_allocation(session, study_id, form.allocation.data, leads_to)
                 for change in form.changes():
                     log_if_launched(session, study, change, current_user.id)

@@ -80,7 +80,7 @@ class Form(FlaskForm):
     def validate(self, extra_validators: Any = None) -> bool:
         valid = super().validate(extra_validators)
         for field in self._contested:
-            now = in_words(field, field.stored)
+            now = in_words(field, field.stored, longest=None)
             reject(field, f"Someone changed this to {now}. Save again to replace that with yours.")
         if self._contested:
             what = _new_values(self._contested)
@@ -97,7 +97,7 @@ class Form(FlaskForm):
                 yield f"Changed “{field.label.text}” from {old} to {new}."
 
 
-def in_words(field: Field, value: Any) -> str:
+def in_words(field: Field, value: Any, longest: int | None = _LONGEST_QUOTE) -> str:
     """A field's value as a message quotes it."""
     if isinstance(field, BooleanField):
         return "on" if value else "off"
@@ -106,11 +106,15 @@ def in_words(field: Field, value: Any) -> str:
         value = labels.get("" if value is None else str(value), value)
     if isinstance(value, int | float):
         return plain(value)
-    return _quoted(", ".join(value) if isinstance(value, list) else value) if value else "none"
+    return (
+        _quoted(", ".join(value) if isinstance(value, list) else value, longest)
+        if value
+        else "none"
+    )
 
 
-def _quoted(text: str) -> str:
-    return f"“{text[:_LONGEST_QUOTE]}{'…' if len(text) > _LONGEST_QUOTE else ''}”"
+def _quoted(text: str, longest: int | None = _LONGEST_QUOTE) -> str:
+    return f"“{text}”" if text[:longest] == text else f"“{text[:longest]}…”"
 
 
 def _new_values(fields: list[Field]) -> str:

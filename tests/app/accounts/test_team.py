@@ -74,6 +74,11 @@ def test_opening_ones_own_invitation_shows_it_and_leaves_it_unused(client, clien
     assert "Create my account" in client_for().get(link).text
 
 
+def test_the_menu_beside_a_new_invitation_shows_its_role(client, study):
+    page = open_form(client, f"/studies/{study.id}/team", INVITE).send(role="owner")
+    assert '<option selected value="owner">' in page.text
+
+
 def test_a_coder_can_accept_an_invitation_to_a_higher_role(client, client_for, study):
     coder = client_for(make_account("ann", study, "coder"))
     link = invitation(client, f"/studies/{study.id}/team", role="researcher")

@@ -97,6 +97,12 @@ def test_texts_left_alone_follow_a_colleagues_new_language(both):
     assert {t.key: t.text for t in rows(OwnText)} == {"consent": "De Ana", "context": "En casa"}
 
 
+def test_a_colleagues_whole_text_is_shown_before_it_can_be_replaced(both):
+    mine, theirs = both("texts")
+    theirs.send(consent="Long. " * 500 + "The end.")
+    assert "Long. The end.”. Save again" in mine.send(consent="Mine").text
+
+
 def test_an_old_resume_button_does_not_reopen_a_closed_study(both):
     both("progress", "Pause")[0].send()
     resume = both("progress", "Resume")[0]
