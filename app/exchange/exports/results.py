@@ -14,6 +14,9 @@ from app.studies.services import RULE_SETTINGS
 from app.survey.models import ListingState, listings, participants, responses
 from estimators.counts import Counts, count, tally
 from estimators.estimate import Estimate, estimate
+from satura.analysis.catalogue import ANALYSES
+from satura.analysis.options import Options
+from satura.analysis.samples import Samples
 from satura.dataset import Dataset
 from satura.ordering import alphabetical
 from satura.output.tables import Table
@@ -83,11 +86,9 @@ def codebook(session: Session, study: Study, progress: Progress) -> Table:
 
 
 def norms(session: Session, study: Study, progress: Progress) -> Table:
-    from satura import analyse
-
     dataset = study_dataset(session, study.id, progress)
     if any(response.code for response in dataset.responses):
-        return analyse("norms", dataset).tables["norms"].stream
+        return ANALYSES["norms"].run(Samples(dataset, Options())).tables["norms"].stream
     return empty_norms(session, study, progress)
 
 

@@ -7,8 +7,11 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from app.db.transactions import Session
+from app.db.transactions import Session, in_batches
 from app.exchange.imports.overlap import Person
+from app.exchange.imports.removal import referred_to
+from app.exchange.models import ImportKind, additions, imports
+from app.review.models import audits, codes, decision_parts, decisions, phrases
 from app.review.decisions.phrases import phrase_text
 from app.studies.models import concepts, samples
 from app.survey.models import listings, responses
@@ -67,17 +70,34 @@ def apply_corrections(
     session: Session, corrections: list[Correction], staged_ids: dict[Person, int]
 ) -> None:
     """The added responses wait in a list of the staged participant, which is then deleted."""
-    removed, kept, moved, emptied = [], [], [], []
+    removed: list[int] = []
+    kept, moved, emptied = [], [], []
     for each in corrections:
         staged = {"staged": staged_ids[each.person], "sample": each.sample_id}
-        removed += [{"response": id_} for id_ in each.removed]
+        removed += each.removed
         kept += [{"response": id_, "position": at} for id_, at in each.kept.items()]
         moved += [
             staged | {"staged_position": number, "listing_id": each.listing_id, "position": at}
             for number, at in enumerate(each.added, 1)
         ]
         emptied.append(staged)
-    session.run(responses.delete().where(_RESPONSE), removed)
     session.run(responses.update().where(_RESPONSE), kept)
     session.run(responses.update().where(_STAGED_RESPONSE), moved)
     session.run(listings.delete().where(_STAGED_LISTING), emptied)
+    for ids in in_batches(removed):
+        _delete_without_trace(session, ids)
+
+
+def _delete_without_trace(session: Session, response_ids: list[int]) -> None:
+    """With the phrases and imported codes that only they had: a typo, or somebody's name."""
+    chosen = responses.c.id.in_(response_ids)
+    phrase_ids = session.run(sa.select(responses.c.phrase_id).where(chosen)).scalars().all()
+    given = sa.select(decision_parts.c.code_id).join(decisions).distinct()
+    code_ids = session.run(given.where(decisions.c.phrase_id.in_(phrase_ids))).scalars().all()
+    session.run(responses.delete().where(chosen))
+    written = sa.exists().where(responses.c.phrase_id == phrases.c.id)
+    session.run(phrases.delete().where(phrases.c.id.in_(phrase_ids), ~written))
+    with_lists = sa.select(additions.c.code_id).join(imports)
+    with_lists = with_lists.where(imports.c.kind == ImportKind.RESPONSES)
+    imported = codes.c.id.in_(code_ids) & codes.c.id.in_(with_lists)
+    session.run(codes.delete().where(imported, ~referred_to(codes, audits)))

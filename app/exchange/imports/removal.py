@@ -145,15 +145,15 @@ def _delete_unused(stage: Stage, import_ids: list[int]) -> None:
     first = ~sa.exists().where(others.c.study_id == groups.c.study_id, others.c.id < groups.c.id)
     has_answers = sa.func.json_array_length(groups.c.answers) > 0
     for table, used in (
-        (concepts, listed | _referred_to(concepts, samples, phrases)),
-        (groups, joined | first | has_answers | _referred_to(groups, samples, participants)),
-        (codes, _referred_to(codes, audits)),
+        (concepts, listed | referred_to(concepts, samples, phrases)),
+        (groups, joined | first | has_answers | referred_to(groups, samples, participants)),
+        (codes, referred_to(codes, audits)),
     ):
         for ids in in_batches(_ids(stage, table, table.c.id.in_(added_to(table, import_ids))), 20):
             stage.session().run(table.delete().where(table.c.id.in_(ids), ~used))
 
 
-def _referred_to(table: sa.Table, *ignored: sa.Table) -> sa.ColumnElement[bool]:
+def referred_to(table: sa.Table, *ignored: sa.Table) -> sa.ColumnElement[bool]:
     """Whether a row of any other table, such as a picture or a second coding, needs this row."""
     return sa.or_(
         *(

@@ -64,7 +64,9 @@ class Expected:
             if group not in (self.first_group, *now.later_groups):
                 now.later_groups.append(group)
             now.categories[concept] = CATEGORIES[concept]
-            if new := set(words) - set(now.lists.get((group, person, concept), ())):
+            old = set(now.lists.get((group, person, concept), ()))
+            if new := set(words) - old:
+                now.coded -= {(concept, w) for w in old - set(words)}
                 now.lists[group, person, concept] = list(words)
                 now.builds_on = min(now.builds_on, now.came_in.setdefault(person, number))
                 # A file marks a response invalid even when it gives no codes.

@@ -52,6 +52,7 @@ def test_a_correction_changes_one_response_and_keeps_the_coding_of_the_rest(stud
         ("1", "pet", "pet"),
     ]
     assert (sample_of(study, "dog").T, len(table(study, "participants"))) == (4, 4)
+    assert ("anger",) not in table(study, "codebook", "code")
     assert "nothing was added" in load(study, CORRECTED)
     assert "corrections to 1 list." in load(study, FILE, same_people=True, corrects=True)
 
