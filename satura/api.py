@@ -20,6 +20,7 @@ from satura.reading import responses
 from satura.reading.concepts import read_concepts, read_ratings
 from satura.reading.grids import Source
 from satura.reading.options import ReadOptions
+from satura.report.methods import caveat_sentences
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -57,7 +58,9 @@ def analyse(name: str, data: "Dataset | Data", **options: Any) -> Result:
         raise InputError(f"There is no analysis “{name}”. Choose from: {', '.join(ANALYSES)}.")
     dataset, checked = _inputs(data, **options)
     with progress_bar(analysis.title) as progress:
-        return analysis.run(Samples(dataset, checked, progress))
+        result = analysis.run(Samples(dataset, checked, progress))
+    result.methods += caveat_sentences({analysis.subject: result})
+    return result
 
 
 def write_report(

@@ -48,6 +48,9 @@ OUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 @click.option(
     "--corrections", is_flag=True, help="Change imported lists where this file differs from them."
 )
+@click.option(
+    "--without-withdrawn", is_flag=True, help="Confirm that nobody in the file has withdrawn."
+)
 @reading_options
 def import_file(
     file: Path,
@@ -58,6 +61,7 @@ def import_file(
     group: str | None,
     same_people: bool | None,
     corrections: bool,
+    without_withdrawn: bool,
     reading: ReadOptions,
 ) -> None:
     """Import the responses in FILE into a study, all or none."""
@@ -67,7 +71,9 @@ def import_file(
         raise click.UsageError("Give --corrections or --different-people, not both.")
     dataset = load_dataset(file, reading, without_note=TEXT_IS_CODE if uncoded else "")
     open_folder(data, create=bool(name))
-    choices = Choices(not uncoded, group, corrections or same_people, corrections)
+    choices = Choices(
+        not uncoded, group, corrections or same_people, corrections, without_withdrawn
+    )
     destination = new_study(name, group) if name else nullcontext(find_study(study))
     with destination as target, progress_bar("Importing") as progress:
         message = import_responses(target.id, None, file.name, dataset, choices, progress)

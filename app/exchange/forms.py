@@ -90,6 +90,8 @@ class PreviewForm(Form):
         ],
     )
 
+    without_withdrawn = BooleanField("Nobody in this file has withdrawn")
+
     def offer(
         self, shown: Mapping[str, Any], chosen: Mapping[str, str], groups: Sequence[str]
     ) -> None:

@@ -13,6 +13,9 @@ from app.web.downloads import download
 
 blueprint = Blueprint("jobs", __name__, url_prefix="/jobs/<int:job_id>")
 
+# Any researcher of the study may open these.
+_FOR_THE_TEAM = (JobKind.ANALYSIS, JobKind.REPORT)
+
 _GONE = (
     "Results, prepared downloads and uploads are kept for a day, or until a participant’s data is "
     "erased. Please start again."
@@ -30,10 +33,10 @@ def start_job(
 
 
 def own_job(job_id: int) -> Job:
-    """The job, if the signed-in account started it and is still a researcher in its study."""
+    """The job, if it is the signed-in account's or its team's, and they are a researcher there."""
     with db.read() as session:
         job = session.get(Job, job_id)
-    if job is None or job.account_id != current_user.id:
+    if job is None or (job.account_id != current_user.id and job.kind not in _FOR_THE_TEAM):
         abort(404, _GONE)
     if job.study_id is not None:
         enter_study(job.study_id, Role.RESEARCHER)

@@ -101,7 +101,7 @@ def profile_of(samples: Samples, key: SampleKey, lists: int | None) -> Profile:
 def subsampling(samples: Samples, lists: int) -> str:
     """A clause for the methods section."""
     if all(lists >= counts.T for counts in samples.counts.values()):
-        return f"every sample that was compared had {lists} lists"
+        return f"every sample that was used had {lists} lists"
     return (
         f"p(a), which falls as lists are added, was compared at {lists} lists, averaging larger "
         f"samples over {counted(samples.options.subsamples, 'random subsample')}"

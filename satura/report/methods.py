@@ -33,7 +33,7 @@ def methods_paragraph(
         *_responses(dataset, samples, may_be_split=study is not None),
         *(study.coding if study else ()),
         *(sentence for result in results.values() for sentence in result.methods),
-        *_caveats(results),
+        *caveat_sentences(results),
         f"Analyses were run in Satura {version('satura')}, with seed {samples.options.seed}.",
     ]
     return " ".join(dict.fromkeys(sentences))
@@ -94,7 +94,7 @@ def _responses(dataset: Dataset, samples: Samples, may_be_split: bool) -> Iterat
         )
 
 
-def _caveats(results: Mapping[str, Result]) -> Iterator[str]:
+def caveat_sentences(results: Mapping[str, Result]) -> Iterator[str]:
     """Each is said once, with the analyses that it holds for."""
     holds_for = defaultdict(list)
     for subject, result in results.items():

@@ -11,8 +11,8 @@ from app.db.transactions import Session, in_batches
 from app.exchange.imports.overlap import Person
 from app.exchange.imports.removal import referred_to
 from app.exchange.models import ImportKind, additions, imports
-from app.review.models import audits, codes, decision_parts, decisions, phrases
 from app.review.decisions.phrases import phrase_text
+from app.review.models import audits, codes, decision_parts, decisions, phrases
 from app.studies.models import concepts, samples
 from app.survey.models import listings, responses
 from satura.dataset import Response

@@ -76,6 +76,18 @@ def find_matches(
     return matches | _match_by_content(session, everyone, matches, unknown)
 
 
+def count_untraceable(session: Session, matches: Mapping[Person, Match]) -> int:
+    """Those of the imports that the file repeats who have neither lists nor an id left to match."""
+    sources = {match.stored.import_id for match in matches.values() if match.same} - {None}
+    return session.run(
+        sa.select(sa.func.count())
+        .select_from(imported_participants.join(participants))
+        .where(imported_participants.c.data_import_id.in_(sources))
+        .where(imported_participants.c.name.is_(None))
+        .where(participants.c.progress == Progress.WITHDRAWN)
+    ).scalar_one()
+
+
 def _stored_people(session: Session, study_id: int) -> list[Stored]:
     found = session.run(
         sa.select(participants.c.id, groups.c.key, participants.c.pseudonym)

@@ -11,7 +11,7 @@ from app.db.transactions import Session
 from app.exchange.imports.concept_lists import namesakes
 from app.exchange.imports.corrections import Correction, find_correction
 from app.exchange.imports.lifecycle import latest_import_id
-from app.exchange.imports.overlap import Match, Person, Stored, find_matches
+from app.exchange.imports.overlap import Match, Person, Stored, count_untraceable, find_matches
 from app.exchange.models import imports
 from app.studies.groups import MAX_GROUPS
 from app.studies.models import concepts, groups
@@ -35,6 +35,8 @@ class Choices(NamedTuple):
     group: str | None = None
     same_people: bool | None = None
     corrects: bool = False
+    # The user's word that the file holds none of `Plan.withdrawn`.
+    without_withdrawn: bool = False
 
 
 class NewList(NamedTuple):
@@ -63,6 +65,9 @@ class Plan:
     corrections: list[Correction] = field(default_factory=list)
     # The ids of those who may be earlier participants. The plan takes it that they are.
     doubtful_ids: list[str] = field(default_factory=list)
+
+    # How many participants who withdrew, and whose ids are gone, may be among the new ones.
+    withdrawn: int = 0
 
     @property
     def new_lists(self) -> list[NewList]:
@@ -106,6 +111,8 @@ def plan_import(session: Session, study_id: int, dataset: Dataset, choices: Choi
         plan.known_lists = sum(map(len, lists.values()))
         return plan
     matches = find_matches(session, study_id, lists)
+    if len(matches) < len(lists):
+        plan.withdrawn = count_untraceable(session, matches)
     if choices.same_people is False:
         matches = {person: match for person, match in matches.items() if match.certain}
     plan.doubtful_ids = [person.name for person, match in matches.items() if not match.certain]

@@ -77,7 +77,17 @@ def doubt(plan: Plan) -> str:
     )
 
 
+def withdrawn_warning(plan: Plan) -> str:
+    return (
+        f"{counted(plan.withdrawn, 'participant')} of an earlier copy of this file withdrew, and "
+        "the study no longer knows their ids. Delete their rows from the file, or their lists "
+        "come back."
+    )
+
+
 def _check_answered(plan: Plan, choices: Choices) -> None:
+    if plan.withdrawn and not choices.without_withdrawn:
+        raise FileError(withdrawn_warning(plan), "Then add --without-withdrawn.")
     if plan.corrections and not choices.corrects:
         first = plan.corrections[0]
         raise FileError(

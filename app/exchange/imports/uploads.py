@@ -7,7 +7,7 @@ from typing import Any
 from app.db.transactions import db
 from app.exchange.imports.corrections import Correction
 from app.exchange.imports.plan import Choices, plan_import
-from app.exchange.imports.responses import doubt
+from app.exchange.imports.responses import doubt, withdrawn_warning
 from app.jobs.services import read_file
 from satura.dataset import Dataset
 from satura.errors import InputError
@@ -103,6 +103,7 @@ def _preview_responses(
         "corrected_lists": len(plan.corrections),
         "corrections": list(map(_correction, plan.corrections[:SHOWN_CORRECTIONS])),
         "nothing_new": plan.is_empty and not plan.doubtful_ids,
+        "withdrawn": withdrawn_warning(plan) if plan.withdrawn else "",
         "doubt": doubt(plan) if plan.doubtful_ids else "",
     }
 

@@ -102,6 +102,7 @@ def preview(study_id: int, job_id: int) -> ResponseReturnValue:
         if upload.is_codebook or _answered(form, shown):
             if shown.get("has_codes"):
                 chosen.answers["coded"] = True
+            chosen.answers["without_withdrawn"] = form.without_withdrawn.data
             chosen.answers["corrects"] = bool(shown.get("corrections"))
             return start_job(JobKind.IMPORT_UPLOAD, f"Importing {upload.name}", asdict(chosen))
     return render_template(
@@ -121,9 +122,11 @@ def _needs_new_preview(seen: Upload, chosen: Upload) -> bool:
 
 def _answered(form: PreviewForm, shown: dict[str, object]) -> bool:
     asked = [form.coded] * (not shown["has_codes"]) + [form.same_people] * bool(shown["doubt"])
+    asked += [form.without_withdrawn] * bool(shown.get("withdrawn"))
     for field in asked:
         if not field.data:
-            reject(field, "Choose one before you import.")
+            action = "Confirm this" if field is form.without_withdrawn else "Choose one"
+            reject(field, f"{action} before you import.")
     return all(field.data for field in asked)
 
 

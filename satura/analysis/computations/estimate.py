@@ -11,7 +11,6 @@ from satura.analysis.results import Output, Result
 from satura.analysis.samples import Samples
 from satura.dataset import SampleKey
 from satura.formats import counted
-from satura.formats import coverage as rounded_down
 
 INTERVALS = ["coverage_low", "coverage_high", "S_hat_at_t_star_low", "S_hat_at_t_star_high"]
 
@@ -80,11 +79,7 @@ def _methods(
     target = f"{distinct.pop():g}" if len(distinct) == 1 else "their target"
     among = counted(len(covered), "sample" if samples.groups[1:] else "concept")
     among += " with two or more lists" if len(covered) < len(estimates) else ""
-    low, high, average = (
-        rounded_down(min(covered)),
-        rounded_down(max(covered)),
-        rounded_down(mean(covered)),
-    )
+    low, high, average = (f"{each:.3f}" for each in (min(covered), max(covered), mean(covered)))
     spread = f"was {low}" if low == high else f"ranged from {low} to {high} (M = {average})"
     yield f"Estimated coverage {spread} in the {among}, of which {reached:,} reached {target}."
     if samples.options.bootstrap:

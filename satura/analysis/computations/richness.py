@@ -19,6 +19,12 @@ def run(samples: Samples) -> Result:
     result = Result()
     intervals = (_asymptotic if samples.options.as_observed else _rarefied)(samples, result)
 
+    if len(intervals) > 1:
+        result.methods.append(
+            "Two samples were taken to differ where their intervals did not overlap, with no "
+            "adjustment for the number of pairs."
+        )
+
     def differences(keys: list[SampleKey]) -> Array:
         low, high = np.array([intervals[key] for key in keys]).T
         return (low[:, None] > high).astype(int) - (high[:, None] < low)
@@ -51,9 +57,8 @@ def _rarefied(samples: Samples, result: Result) -> Intervals:
     columns += [f"diversity{part}" for part in ("", "_se", "_low", "_high")]
     result.tables["richness"] = Output(f"Richness {result.basis}", columns, rows)
     result.methods.append(
-        f"Richness was compared {result.basis} (Chao and Jost, 2012), with 95% intervals from "
-        f"{samples.options.replicates} bootstrap samples. Two samples were taken to differ where "
-        "their intervals did not overlap, with no adjustment for the number of pairs."
+        f"Richness was estimated {result.basis} (Chao and Jost, 2012), with 95% intervals from "
+        f"{samples.options.replicates} bootstrap samples."
     )
     return intervals
 
@@ -66,7 +71,7 @@ def _asymptotic(samples: Samples, result: Result) -> Intervals:
             rows.append([*samples.cells(key), counts.T, coverage(counts), counts.S_obs, *found])
             intervals[key] = found.low, found.high
     as_observed(result)
-    result.methods.append("Richness was compared by its Chao2 estimate.")
+    result.methods.append("Total richness was estimated by Chao2, with a 95% interval.")
     columns = [*samples.key_columns, "T", "coverage", "S_obs"]
     columns += [f"S_hat{part}" for part in ("", "_se", "_low", "_high")]
     result.tables["richness"] = Output("Estimated total richness", columns, rows)

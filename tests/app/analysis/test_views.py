@@ -146,9 +146,11 @@ def test_a_concept_with_no_lists_has_its_row_and_its_reason(client, owner):
 
 def test_every_researcher_of_the_study_can_open_a_result(client, client_for, owner, study):
     address = run(client, study, "dominance").request.path
+    report = run(client, study, "report").request.path
     for role, status in ((Role.RESEARCHER, 200), (Role.CODER, 403)):
         teammate = client_for(make_account(f"a-{role}", study, role))
         assert teammate.get(address).status_code == status
+        assert teammate.get(f"{report}/download").status_code == status
         assert teammate.get(f"{address}/fits.csv").status_code == status
     other = make_study(owner)
     assert (

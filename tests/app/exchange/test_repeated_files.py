@@ -5,6 +5,7 @@ import pytest
 from app.exchange.archive.restoring import restore_archive
 from app.exchange.models import Import
 from app.survey.models import Participant
+from app.survey.withdrawal import withdraw
 from satura.errors import InputError
 from tests.app.exchange.studies import archive_of, exported, load, remove_latest, row_counts, table
 from tests.app.exchange.test_views import confirm, upload, words
@@ -102,3 +103,17 @@ def test_the_preview_shows_each_correction_before_it_is_made(client, owner, answ
     assert "Choose one before" in confirm(client, preview).text
     assert "Imported" in confirm(client, preview, same_people=answer).text
     assert len(rows(Participant)) == people
+
+
+def test_a_file_that_may_hold_someone_who_withdrew_unnamed_needs_a_confirmation(client, owner):
+    load(study := make_study(owner), FILE)
+    withdraw(study.id, rows(Participant)[1].id)
+    grown = FILE + "5,dog,big,size\n"
+    copy = restore_archive(archive_of(study), owner.id)
+    assert "1 list from 1 participant" in load(study, grown)
+    with pytest.raises(InputError, match="1 participant of an earlier copy of this file withdrew"):
+        load(copy, grown)
+    without = "".join(line for line in grown.splitlines(True) if not line.startswith("2,"))
+    preview = upload(client, copy, "again.csv", without.encode())
+    assert "Confirm this before you import" in confirm(client, preview).text
+    assert "1 list from 1 participant" in confirm(client, preview, without_withdrawn="y").text

@@ -166,6 +166,7 @@ def test_a_chosen_number_of_lists_leaves_out_and_names_smaller_samples():
     result = analyse("agreement-matrix", dataset, lists=3)
     assert result.tables["p_a"].columns == ["concept", "big"]
     assert result.notes[0] == "Left out, with fewer than 3 lists: small."
+    assert "1 concept with fewer than 3 lists (small) was left out." in result.methods[0]
 
 
 def test_two_studies_match_by_folded_names_even_with_the_same_title():
