@@ -175,6 +175,10 @@ SECTIONS = {
         ),
         "same_person": Text("Coming back: button", "Yes, continue where I left off"),
         "someone_else": Text("Coming back: other button", "No, I am someone else"),
+        "own_task": Text(
+            "Coming back: button for a browser that has a task of its own",
+            "Continue the task that I started in this browser",
+        ),
         "your_link": Text("Personal link: heading", "Your personal link"),
         "link_note": Text(
             "Personal link: note",

@@ -11,6 +11,7 @@ from app.protocol.models import OwnText, Question, TaskOptions, TextVersion, tex
 from app.protocol.wording import Wording
 from app.recruiters.models import Recruiting
 from app.studies.models import studies
+from app.studies.rows import AnyStudy
 
 _KNOWN_VERSION = sa.select(text_versions.c.id).where(
     text_versions.c.study_id == sa.bindparam("study_id"),
@@ -54,12 +55,12 @@ class Protocol:
         ]
 
 
-def protocol_of(session: Session, study: Any) -> Protocol:
+def protocol_of(session: Session, study: AnyStudy) -> Protocol:
     stamp = (study.protocol_version, study.language, study.concepts_per_participant)
     return db.cache.get(Protocol, study.id, lambda: _load(session, study), stamp)
 
 
-def _load(session: Session, study: Any) -> Protocol:
+def _load(session: Session, study: AnyStudy) -> Protocol:
     def rows(model: Any, *order: Any) -> list[Any]:
         found = session.exec(select(model).filter_by(study_id=study.id).order_by(*order))
         # Copies, which no rollback of this session can expire.

@@ -11,7 +11,7 @@ from app.recruiters.calls import LEASE, CallFailed, call
 from app.recruiters.models import connections
 from app.settings import Settings
 from app.studies.groups import groups_of
-from app.studies.models import studies
+from app.studies.models import Study
 from app.studies.places import refusal
 from app.studies.services import log_change
 
@@ -27,7 +27,7 @@ def _due() -> sa.Select[Any]:
 
 
 def _has_room(session: Session, study_id: int) -> bool:
-    study = session.run(sa.select(studies).filter_by(id=study_id)).one()
+    study = session.get_one(Study, study_id)
     return any(not refusal(session, study, group.id) for group in groups_of(session, study_id))
 
 

@@ -1,6 +1,6 @@
 """Who participants are to their recruiter."""
 
-from typing import Any
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -12,6 +12,14 @@ from app.recruiters.platforms import PLATFORMS
 
 CREDIT_TASK = "grant_credits"
 
+
+class RecruitRow(NamedTuple):
+    id: int
+    recruiter: Recruiter
+    external_id: str | None
+    credit: Credit
+
+
 _ID = sa.bindparam("external_id", type_=sa.String)
 _RECRUITED = sa.select(recruits.c.participant_id).where(
     recruits.c.study_id == sa.bindparam("study_id"),
@@ -21,7 +29,9 @@ _BY_ID = _RECRUITED.where(recruits.c.external_id == _ID)
 _BY_ID_IN_ANY_CASE = _RECRUITED.where(
     sa.func.lower(recruits.c.external_id) == sa.func.lower(_ID)
 ).order_by(recruits.c.external_id != _ID)
-_BY_PARTICIPANT = sa.select(recruits).where(recruits.c.participant_id == sa.bindparam("id"))
+_BY_PARTICIPANT = sa.select(*recruits.c[*RecruitRow._fields]).where(
+    recruits.c.participant_id == sa.bindparam("id")
+)
 
 
 def participant_with(
@@ -32,9 +42,10 @@ def participant_with(
     return session.run(query, identity).scalar()
 
 
-def recruit_of(session: Session, participant_id: int) -> Any:
+def recruit_of(session: Session, participant_id: int) -> RecruitRow | None:
     """The participant's row, or None if their recruiter gives no ids."""
-    return session.run(_BY_PARTICIPANT, {"id": participant_id}).first()
+    row = session.run(_BY_PARTICIPANT, {"id": participant_id}).first()
+    return RecruitRow(*row) if row else None
 
 
 def is_unused_link(session: Session, link_token: str, code: str | None) -> bool:

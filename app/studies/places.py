@@ -1,12 +1,12 @@
 """Whether a study has a place for one more participant."""
 
 from enum import StrEnum
-from typing import Any
 
 import sqlalchemy as sa
 
 from app.db.transactions import Session
 from app.studies.models import Status, concepts, samples
+from app.studies.rows import AnyStudy
 from app.survey.models import (
     Progress,
     Source,
@@ -29,7 +29,7 @@ _HELD_SAMPLES = GROUP_SAMPLES.where(
 )
 
 
-def has_open_sitting(session: Session, study: Any, group_id: int) -> bool:
+def has_open_sitting(session: Session, study: AnyStudy, group_id: int) -> bool:
     wanted = study.concepts_per_participant
     within = {"group_id": group_id, "limit": wanted}
     free = len(session.run(OPEN_SAMPLES, within).all())
@@ -46,7 +46,7 @@ class Refusal(StrEnum):
     WAITING = "waiting"
 
 
-def refusal(session: Session, study: Any, group_id: int) -> Refusal | None:
+def refusal(session: Session, study: AnyStudy, group_id: int) -> Refusal | None:
     """Ask before consent, and again in the transaction that enrols."""
     if study.status != Status.LIVE:
         return Refusal.FULL if study.status == Status.CLOSED else Refusal.NOT_OPEN

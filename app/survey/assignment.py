@@ -2,7 +2,7 @@
 
 import random
 from datetime import datetime, timedelta
-from typing import Any
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -10,8 +10,10 @@ from app.db.columns import now
 from app.db.transactions import Session
 from app.studies.models import Status, concepts, samples
 from app.studies.places import GROUP_SAMPLES, OPEN_SAMPLES
+from app.studies.rows import AnyStudy
 from app.studies.samples import recount
 from app.survey.models import ListingState, Progress, Source, listings, participants
+from app.survey.rows import AnyParticipant
 from estimators.assignment import Candidate, choose
 from estimators.stopping import State
 
@@ -41,16 +43,29 @@ _RESERVE = listings.insert()
 _RELEASE = listings.delete().where(listings.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
-def hold_until(study: Any) -> datetime:
+class Reserved(NamedTuple):
+    """One listing of a participant's sitting."""
+
+    id: int
+    sample_id: int
+    state: ListingState
+    position: int | None
+    sample_state: State
+    closed: bool
+    category: str
+
+
+def _sitting(session: Session, participant_id: int) -> list[Reserved]:
+    return [Reserved(*row) for row in session.run(_SITTING, {"participant_id": participant_id})]
+
+
+def hold_until(study: AnyStudy) -> datetime:
     return now() + timedelta(minutes=study.reservation_minutes)
 
 
-def fill_sitting(session: Session, study: Any, participant: Any) -> list[Any]:
-    """Drop reservations whose sample has stopped, reserve what is missing, return the sitting.
-
-    `study` and `participant` may be objects or rows, here and below.
-    """
-    sitting = list(session.run(_SITTING, {"participant_id": participant.id}))
+def fill_sitting(session: Session, study: AnyStudy, participant: AnyParticipant) -> list[Reserved]:
+    """Drop reservations whose sample has stopped, reserve what is missing, return the sitting."""
+    sitting = _sitting(session, participant.id)
     dropped = [each for each in sitting if _is_obsolete(each, study, participant)]
     kept = [each for each in sitting if each not in dropped]
     skips = sum(each.state == ListingState.SKIPPED for each in kept)
@@ -62,10 +77,10 @@ def fill_sitting(session: Session, study: Any, participant: Any) -> list[Any]:
         session.run(_RELEASE, {"ids": [each.id for each in dropped]})
     session.run(_RESERVE, [{"participant_id": participant.id, "sample_id": id} for id in chosen])
     recount(session, [*chosen, *(each.sample_id for each in dropped)])
-    return list(session.run(_SITTING, {"participant_id": participant.id}))
+    return _sitting(session, participant.id)
 
 
-def _is_obsolete(listing: Any, study: Any, participant: Any) -> bool:
+def _is_obsolete(listing: Reserved, study: AnyStudy, participant: AnyParticipant) -> bool:
     if listing.position is not None or participant.source == Source.PREVIEW:
         return False
     stopped = listing.closed or listing.sample_state != State.COLLECTING
@@ -73,7 +88,11 @@ def _is_obsolete(listing: Any, study: Any, participant: Any) -> bool:
 
 
 def _choose_samples(
-    session: Session, study: Any, participant: Any, sitting: list[Any], wanted: int
+    session: Session,
+    study: AnyStudy,
+    participant: AnyParticipant,
+    sitting: list[Reserved],
+    wanted: int,
 ) -> list[int]:
     preview = participant.source == Source.PREVIEW
     if wanted <= 0 or (study.status == Status.CLOSED and not preview):
@@ -94,7 +113,7 @@ def _choose_samples(
 
 
 def advance(
-    session: Session, study: Any, participant: Any, questions_follow: bool = False
+    session: Session, study: AnyStudy, participant: AnyParticipant, questions_follow: bool = False
 ) -> int | None:
     """The id of the listing that the participant is to answer now; None once none is left.
 
@@ -123,17 +142,19 @@ def finish(session: Session, participant_id: int) -> None:
     session.run(UPDATE_PARTICIPANT, change | {"participant_id": participant_id})
 
 
-def _next_to_show(sitting: list[Any], shown: list[Any], separate_categories: bool) -> Any:
+def _next_to_show(
+    sitting: list[Reserved], shown: list[Reserved], separate_categories: bool
+) -> Reserved:
     unseen = [each for each in sitting if each.position is None]
     if separate_categories and shown:
-        previous = max(shown, key=lambda each: each.position).category
+        previous = max(shown, key=lambda each: each.position or 0).category
         unseen = [each for each in unseen if not previous or each.category != previous] or unseen
     return rng.choice(unseen)
 
 
 def release(session: Session, participant_id: int) -> None:
     """Free a participant's places. What they were shown expires, and may still be submitted."""
-    sitting = session.run(_SITTING, {"participant_id": participant_id}).all()
+    sitting = _sitting(session, participant_id)
     held = [each for each in sitting if each.state == ListingState.RESERVED]
     session.run(_RELEASE, {"ids": [each.id for each in held if each.position is None]})
     session.run(

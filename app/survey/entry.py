@@ -64,17 +64,29 @@ def first_page(session: Session, arrival: Arrival) -> ResponseReturnValue:
     # Offering to start as someone else would invite a second try at the screening.
     if not earlier.is_owner and earlier.participant.progress == Progress.SCREENED_OUT:
         return pages.ending_page(session, earlier, Progress.SCREENED_OUT)
-    return pages.resume_page(arrival, in_this_browser=not arrival.ticket.external_id)
+    if not arrival.ticket.external_id:
+        return pages.resume_page(arrival, in_this_browser=True)
+    return ask_who(session, arrival)
+
+
+def ask_who(session: Session, who: Visit | Arrival) -> ResponseReturnValue:
+    """For a link that is in use. Someone who was sent it may have a task of their own by now."""
+    own = _remembered_owner(session, who.study.id)
+    return pages.resume_page(who, own_task=own and own_url(own))
+
+
+def _remembered_owner(session: Session, study_id: int) -> Visit | None:
+    visit = owner_of(session, request.cookies.get(browsers.study_cookie(study_id)))
+    return visit if visit and visit.study.id == study_id else None
 
 
 def _earlier_visit(session: Session, arrival: Arrival) -> Visit | None:
     """The visit that this person may be returning to, going by their id or else their browser."""
     if arrival.preview or arrival.at_station:
         return None
-    remembered = request.cookies.get(browsers.study_cookie(arrival.study.id), "")
     if not arrival.ticket.external_id:
-        visit = owner_of(session, remembered)
-        return visit if visit and visit.study.id == arrival.study.id else None
+        return _remembered_owner(session, arrival.study.id)
+    remembered = request.cookies.get(browsers.study_cookie(arrival.study.id), "")
     holder = holder_of_id(session, arrival)
     is_unguessable = arrival.protocol.recruiting.recruiter == Recruiter.PERSONAL
     if holder is None or is_unguessable or remembered == holder.token:

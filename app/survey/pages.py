@@ -56,12 +56,10 @@ def consent_page(arrival: Arrival) -> Response:
     return _render("consent", arrival, number=new_token())
 
 
-def resume_page(who: Visit | Arrival, in_this_browser: bool = False) -> Response:
+def resume_page(who: Visit | Arrival, **context: object) -> Response:
     """Asks whether this is the same person, and shows nothing of theirs."""
     to_withdraw = request.endpoint == "survey.withdraw"
-    return _render(
-        "resume", who, visit=None, in_this_browser=in_this_browser, to_withdraw=to_withdraw
-    )
+    return _render("resume", who, None, visit=None, to_withdraw=to_withdraw, **context)
 
 
 def withdraw_page(visit: Visit) -> Response:
@@ -144,9 +142,11 @@ def _list_page(
     stored: list[str],
     **context: object,
 ) -> Response:
-    options, room = visit.protocol.options, most_properties(visit) - len(stored)
+    options = visit.protocol.options
+    # A stored list takes only the words that came late, or a time limit could be got round.
+    room = len(filled) if stored else most_properties(visit)
     spare = FIRST_BOXES if "more" in request.args else _SPARE_BOXES
-    wanted = max(max(FIRST_BOXES, options.min_properties) - len(stored), len(filled) + spare)
+    wanted = max(FIRST_BOXES, options.min_properties, len(filled) + spare)
     return _render(
         "concept",
         visit,
@@ -182,7 +182,7 @@ def ending_page(session: Session, who: Visit | Arrival, ending: str) -> Response
         external_id = who.ticket.external_id
     else:
         recruit = recruit_of(session, who.participant.id)
-        external_id = recruit and recruit.external_id
+        external_id = recruit.external_id if recruit else None
         # Withdrawing afterwards does not undo the work that they are paid for.
         if ending == Progress.FINISHED or who.participant.finished_at:
             own_code = who.participant.pseudonym

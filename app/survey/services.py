@@ -10,6 +10,7 @@ from app.db.columns import now
 from app.db.transactions import Session
 from app.review.decisions.phrases import phrases_for
 from app.studies.models import samples
+from app.studies.rows import AnyStudy
 from app.studies.samples import mark_stale, recount
 from app.survey.assignment import (
     OPEN_STATES,
@@ -25,6 +26,7 @@ from app.survey.models import (
     listings,
     responses,
 )
+from app.survey.rows import AnyParticipant
 
 MAX_RESPONSES = 100
 MAX_RESPONSE_LENGTH = 500
@@ -50,7 +52,7 @@ class Entry(NamedTuple):
 
 def enrol(
     session: Session,
-    study: Any,
+    study: AnyStudy,
     group_id: int,
     token: str,
     source: Source = Source.LIVE,
@@ -76,7 +78,7 @@ def enrol(
 
 def hand_in(
     session: Session,
-    participant: Any,
+    participant: AnyParticipant,
     listing_id: int,
     entries: Sequence[Entry],
     signals: Mapping[str, int | None] | None = None,
@@ -95,19 +97,25 @@ def hand_in(
         change |= {"ended_at": now(), **(signals or {})}
     session.run(UPDATE_LISTING, change | {"listing_id": listing_id})
     if participant.source != Source.PREVIEW:
-        _store_responses(session, listing, entries, first_position=stored + 1)
+        _store_responses(
+            session, listing_id, listing.concept_id, entries, first_position=stored + 1
+        )
         recount(session, [listing.sample_id])
         mark_stale(session, participant.study_id, [listing.sample_id])
 
 
 def _store_responses(
-    session: Session, listing: Any, entries: Sequence[Entry], first_position: int
+    session: Session,
+    listing_id: int,
+    concept_id: int,
+    entries: Sequence[Entry],
+    first_position: int,
 ) -> None:
-    found = phrases_for(session, listing.concept_id, [entry.text for entry in entries])
+    found = phrases_for(session, concept_id, [entry.text for entry in entries])
     rows = [
         entry._asdict()
         | {
-            "listing_id": listing.id,
+            "listing_id": listing_id,
             "position": position,
             "phrase_id": phrase.id,
             "decision_id": phrase.decision_id,

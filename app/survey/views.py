@@ -80,7 +80,7 @@ def step(token: str) -> ResponseReturnValue:
         needs_no_write = browsers.recognises(visit) and not browsers.brings_key(visit)
         page = pages.current_page(session, visit) if needs_no_write else None
     if page is None and not _is_let_in(visit):
-        return pages.resume_page(visit)
+        return _ask_who(visit)
     while page is None:
         with db.read() as session:
             page = pages.current_page(session, _visit(session, token))
@@ -113,7 +113,7 @@ def withdraw(token: str) -> ResponseReturnValue:
     if request.method == "POST":
         withdrawal.withdraw(visit.study.id, visit.participant.id if visit.is_owner else abort(404))
     elif not _is_let_in(visit):
-        return pages.resume_page(visit)
+        return _ask_who(visit)
     elif visit.participant.progress != Progress.WITHDRAWN:
         return pages.withdraw_page(visit)
     with db.write(visit.study.id) as session:
@@ -164,3 +164,8 @@ def _is_let_in(visit: Visit) -> bool:
     with db.write(visit.study.id) as session:
         browsers.use_key(session, visit)
     return True
+
+
+def _ask_who(visit: Visit) -> ResponseReturnValue:
+    with db.read() as session:
+        return entry.ask_who(session, visit)

@@ -9,7 +9,7 @@ their own, but they see nothing that the owner typed, and cannot withdraw.
 import hashlib
 import secrets
 from dataclasses import dataclass, fields
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -21,42 +21,13 @@ from app.protocol.wording import Wording
 from app.recruiters.models import Recruiter
 from app.recruiters.services import participant_with
 from app.studies.groups import groups_of
-from app.studies.models import Status, groups, studies
-from app.survey.drafts import OWNER, Draft
-from app.survey.models import Progress, Source, Stage, participants
+from app.studies.models import groups, studies
+from app.studies.rows import StudyRow
+from app.survey.drafts import OWNER
+from app.survey.models import Source, Stage, participants
+from app.survey.rows import ParticipantRow
 
 PREVIEW_LIFETIME = timedelta(days=1)
-
-
-@dataclass
-class StudyRow:
-    id: int
-    status: Status
-    link_token: str
-    language: str
-    protocol_version: int
-    participant_budget: int | None
-    concepts_per_participant: int
-    separate_categories: bool
-    reservation_minutes: int
-
-
-@dataclass
-class ParticipantRow:
-    id: int
-    study_id: int
-    group_id: int
-    pseudonym: str
-    token: str
-    station_token: str | None
-    one_time_key: str | None
-    source: Source
-    progress: Progress
-    stage: Stage
-    instructions_version: str | None
-    finished_at: datetime | None
-    holds_until: datetime | None
-    draft: list[Draft]
 
 
 class GroupRow(NamedTuple):

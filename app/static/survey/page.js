@@ -83,7 +83,8 @@ const inputs = () => [...(form?.querySelectorAll("input:not([type=hidden])") ?? 
 
 function idOf(input, place) {
   if (input.name !== "response") return input.name;
-  return (input.dataset.id ||= `${field("page")}-${String(place).padStart(3, "0")}`);
+  input.dataset.id ||= `${field("page")}-${String(place).padStart(3, "0")}`;
+  return input.dataset.id;
 }
 
 // A group of options counts as one box.

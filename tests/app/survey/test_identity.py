@@ -51,6 +51,9 @@ def test_people_who_share_an_address_with_an_id_in_it_are_told_apart(study, new_
     own_consent = someone_else(second, second.send(copy))
     assert "DONE" in second.finish(second.send(second.send(own_consent))).html
     assert [recruit.external_id for recruit in rows(Recruit)] == ["abc", None]
+    first_token, second_token = (each.token for each in rows(Participant))
+    for address in (consent.address, f"/p/{first_token}"):
+        assert f'href="/p/{second_token}">Continue the task' in second.visit(address).html
 
 
 def test_consenting_many_times_at_once_makes_one_participant(study, new_browser):

@@ -1,0 +1,21 @@
+"""The columns of a study that each participant's request reads, without the cost of a model."""
+
+from dataclasses import dataclass
+
+from app.studies.models import Status, Study
+
+
+@dataclass
+class StudyRow:
+    id: int
+    status: Status
+    link_token: str
+    language: str
+    protocol_version: int
+    participant_budget: int | None
+    concepts_per_participant: int
+    separate_categories: bool
+    reservation_minutes: int
+
+
+AnyStudy = Study | StudyRow
