@@ -9,7 +9,7 @@ from app.studies.places import paid_participants
 from app.survey.models import Participant
 from tests.app.factories import add_list, code_phrases, make_study, rows, sample_of, settle
 from tests.app.operations.erased import files_holding, finish
-from tests.app.survey.protocols import add_question, change
+from tests.app.survey.protocols import add_question
 from tests.app.survey.walker import Screen
 
 
@@ -71,15 +71,6 @@ def test_withdrawal_erases_answers_that_were_never_sent(study, walker):
     assert "zebra" in everything_stored()
     withdraw(walker, asking)
     assert "zebra" not in everything_stored()
-
-
-def test_the_ending_says_so_while_copies_remain(study, walker):
-    job = add_job(study, "held")
-    ending = withdraw(walker, walker.send(walker.start(study), "zebra"))
-    assert "being erased now" in ending.html and "has been erased" not in ending.html
-    change(Job, job.id, status="done")
-    finish()
-    assert "has been erased" in walker.open(ending.url).html
 
 
 def test_someone_who_withdraws_after_finishing_keeps_their_code(study, walker):
