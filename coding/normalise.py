@@ -1,6 +1,24 @@
 """When two texts are the same text."""
 
+import re
 import unicodedata
+
+# Pasting from a web page, typing right to left and emoji keyboards bring these along.
+INVISIBLE = (
+    "\xad\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+)
+_JOINERS = "\u200c\u200d\ufe0e\ufe0f"
+_PLAIN = str.maketrans(
+    dict.fromkeys(INVISIBLE + _JOINERS, "")
+    | dict.fromkeys("‘’‚‛ʼ´′", "'")
+    | dict.fromkeys("“”„‟«»″", '"')
+    | dict.fromkeys("‐‑‒–—−", "-")
+)
+# A dash is a bullet before a word, or before "4 legs". In "-5" and "- 5" it is a sign.
+_BULLETS = re.compile(
+    r"""(?:[•◦▪‣·・●○■□\uf0a7\uf0b7] ?|[-*] (?![\d.,]+$)|-(?=[^\W\d]|["'¿¡])|\*(?=\w[^*]*$))+"""
+)
+_STOPS = ".。। "
 
 
 def tidy(text: str) -> str:
@@ -11,6 +29,15 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """The key under which concept names, codes and phrases compare.
 
-    Case, spacing and Unicode form are ignored. Accents count: "año" is not "ano".
+    Case, spacing, Unicode form, the style of quotes and dashes, invisible characters, a leading
+    bullet and a closing full stop are ignored. Accents count: "año" is not "ano".
     """
-    return tidy(unicodedata.normalize("NFKC", text).casefold())
+    if text.isascii():
+        key = " ".join(text.lower().split())
+    else:
+        lower = unicodedata.normalize("NFKC", text.translate(_PLAIN)).casefold()
+        # Turkish "İ" becomes an "i" with a second dot.
+        key = tidy(re.sub("i\u0307+", "i", lower).translate(_PLAIN))
+    key = key.rstrip(_STOPS) or key
+    bullets = _BULLETS.match(key)
+    return (bullets and key[bullets.end() :]) or key

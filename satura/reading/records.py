@@ -6,15 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import compress, islice
 
-from coding.normalise import fold, tidy
+from coding.normalise import INVISIBLE, fold, tidy
 from satura.dataset import Dataset, Response
 from satura.reading.layout import FIELDS, Record
 from satura.reading.options import FILL_DOWN, MAX_ROWS, Choice, FileError, Problems, ReadOptions
 
 # What Excel leaves where it took a response such as "-cold" for a formula.
 LOST_TO_EXCEL = {"#NAME?", "#¿NOMBRE?", "#NOME?", "#NOM?", "#VALUE!", "#REF!", "#N/A"}
-# Pasting from a web page, or typing right to left, brings these along.
-INVISIBLE = re.compile("[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+HIDDEN = dict.fromkeys(map(ord, INVISIBLE))
 NO_POSITIONS = Choice("Ignore the positions", {"columns": {"position": ""}})
 Owner = tuple[str, str, str]
 
@@ -69,13 +68,13 @@ class Records:
 
 
 def _shown(text: str) -> str:
-    return tidy(INVISIBLE.sub("", text))
+    return tidy(text if text.isascii() else text.translate(HIDDEN))
 
 
 def spellings(texts: Iterable[str]) -> dict[str, str]:
     """Map each text to the commonest, then shortest, spelling of the texts that are the same."""
     counts = Counter(texts)
-    keys = {text: fold(INVISIBLE.sub("", text)) for text in counts}
+    keys = {text: fold(text) for text in counts}
     tidied: Counter[tuple[str, str]] = Counter()
     for text, count in counts.items():
         tidied[keys[text], _shown(text)] += count

@@ -46,7 +46,7 @@ def erase_responses(session: Session, study_id: int, participant_id: int) -> Non
     still_written = sa.exists().where(responses.c.phrase_id == phrases.c.id)
     for ids in in_batches(phrase_ids):
         session.run(phrases.delete().where(phrases.c.id.in_(ids), ~still_written))
-    texts = {phrase.text for phrase in written} | {fold(part.text) for part in given if part.text}
+    texts = {fold(each.text) for each in written} | {fold(part.text) for part in given if part.text}
     texts |= set(map(_unpunctuated, texts))
     texts -= _still_written(session, study_id, texts)
     began = session.run(

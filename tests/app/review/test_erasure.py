@@ -65,7 +65,7 @@ def test_a_label_that_is_older_or_that_others_wrote_stays(study, ana):
 def test_a_tidied_label_and_the_studies_primed_with_it_lose_their_words(owner, study, ana):
     leaving = add_list(study, "dog", ["Zorba bit me.", "zorba drools"])
     add_list(study, "dog", ["bites"])
-    ana.decide("zorba bit me.", "Zorba bit me")
+    ana.decide("zorba bit me", "Zorba bit me")
     ana.decide("bites", "Zorba bit me")
     ana.decide("zorba drools", "zorba drools")
     later = make_study(owner)

@@ -40,7 +40,7 @@ def frequencies(dataset):
     }
 
 
-@pytest.mark.parametrize("name", [name for name in awkward_counts() if name != "typography.csv"])
+@pytest.mark.parametrize("name", awkward_counts())
 def test_a_file_that_needs_no_choice_gives_its_counts(name):
     counts = counts_of(read_dataset(AWKWARD / name))
     assert {concept: found[:3] for concept, found in counts.items()} == awkward_counts()[name]
