@@ -147,9 +147,12 @@ def _task(session: Session, study: Study) -> str:
     )
     sizes = session.run(_of_live(study, ended.scalar_subquery())).scalars().all()
     fewest = f"{min(sizes)} to " if sizes[1:] else ""
+    order = " in random order" if max(sizes) > 1 else ""
+    if order and study.separate_categories:
+        order += ", with concepts of one category kept apart where possible"
     return (
         f"Each participant did the task in {' or '.join(spoken)}, on {fewest}"
-        f"{counted(max(sizes), 'concept')}{' in random order' if max(sizes) > 1 else ''}."
+        f"{counted(max(sizes), 'concept')}{order}."
     )
 
 

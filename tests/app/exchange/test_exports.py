@@ -10,6 +10,8 @@ from app.db.transactions import db
 from app.exchange.exports.catalogue import EXPORTS, TIDY
 from app.exchange.exports.files import WORKBOOK, write_file
 from app.exchange.models import ReadToken
+from app.review.codebook.changes import merge
+from app.review.decisions.log import codes_for
 from estimators.counts import count, tally
 from satura.output.tables import Table
 from satura.output.workbook import CUT, write_workbook
@@ -154,3 +156,11 @@ def test_a_text_too_long_for_excel_says_that_it_was_cut(character):
     assert whole == longest
     assert cut.endswith(character + CUT)
     assert len(cut.encode("utf-16-le")) <= 2 * 32_767
+
+
+def test_the_codebook_counts_a_response_once_when_its_parts_were_merged(owner):
+    study, _ = varied_study(owner)
+    with db.write(study.id) as session:
+        found = codes_for(session, study.id, ["small", "black"])
+        merge(session, found["small"], found["black"], owner.id)
+    assert ("black", "2") in table(study, "codebook", "code", "response_count")
