@@ -57,6 +57,7 @@ COMMANDS = {
     "unarchive": ("app.exchange.commands:unarchive", "Restore an archive as a new study."),
     "replay": ("app.rehearsal.replay.commands:replay", "Play a recorded study through a server."),
     "simulate": ("satura.commands.planning:simulate", "Try a stopping rule on known populations."),
+    "rehearse": ("satura.commands.planning:rehearse", "Play whole studies by rounds."),
     "plan": ("satura.commands.planning:plan", "Work out a study's participants, cost and coding."),
     "report": ("satura.commands.analysis:report", "Write every analysis as one HTML page."),
 }

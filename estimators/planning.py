@@ -1,55 +1,63 @@
 """What a study will take under each rule and target, before it starts."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
+from estimators.forecast import rolling_participants
+from estimators.model.curves import Floats, Integers
+from estimators.model.future_counts import FutureCounts, simulate_counts, step_of
+from estimators.model.futures import Futures, Standing
+from estimators.model.learning import PROFILES, PopulationModel, learn
 from estimators.populations import Population
+from estimators.ranges import Range
+from estimators.rounds.courses import RoundCourses
+from estimators.rounds.lookahead import Leaning, Lookahead
+from estimators.rounds.sittings import Limits, Sitting, fill_places
 from estimators.simulation import Course
-from estimators.stopping import Rule, RuleKind
+from estimators.stopping import Rule, RuleKind, State
 
-Floats = NDArray[np.float64]
-
-DRAWS = 400
-# How much of its end a rule leaves unknown until late, which is what causes short sittings.
-_SURPRISE = {
-    RuleKind.ESTIMATE: 1,
-    RuleKind.ASSURED: 0.7,
-    RuleKind.TWO_STAGE: 0.4,
-    RuleKind.FIXED: 0,
-}
-
-
-class Range(NamedTuple):
-    """A median, with the range that holds the outcome 80% of the time."""
-
-    low: float
-    middle: float
-    high: float
-
-    @classmethod
-    def of(cls, draws: ArrayLike) -> "Range":
-        low, middle, high = np.quantile(np.asarray(draws), [0.1, 0.5, 0.9], method="nearest")
-        return cls(low.item(), middle.item(), high.item())
-
-    def times(self, factor: float) -> "Range":
-        return Range(*(value * factor for value in self))
+# A large study is a multiple of a smaller one: by then, chance among concepts has evened out.
+_MOST_CONCEPTS = 80
+# Known populations are shown to the model as samples of this many lists.
+_TELLING_LISTS = 60
 
 
 class Design(NamedTuple):
-    """The size of a study, and how its participants come."""
+    """The size of a study, and how its participants come: by rounds if it has a `leaning`."""
 
     concepts: int
     groups: int = 1
     per_participant: int = 10
     concurrency: int = 10
+    budget: int | None = None
+    leaning: Leaning | None = None
+    fixed_minutes: float = Sitting().fixed_minutes
+    minutes_per_concept: float = Sitting().minutes_per_concept
+
+    @property
+    def sitting(self) -> Sitting:
+        """A participant's longest."""
+        longest = min(self.per_participant, self.concepts)
+        return Sitting(longest, self.fixed_minutes, self.minutes_per_concept)
+
+
+class FixedDesign(NamedTuple):
+    """The equal number of lists that brings as many samples truly to the target as a plan does."""
+
+    lists_each: int
+    participants: int
+    minutes: float
 
 
 class Plan(NamedTuple):
-    """What one rule takes. The shares are of samples: truly at the target, and at the maximum."""
+    """What one rule takes. The shares are of samples: truly at the target, and at the maximum.
+
+    `rounds` is None for rolling admission. `out_of_budget` is the chance of using the budget up.
+    """
 
     rule: Rule
     participants: Range
@@ -57,84 +65,119 @@ class Plan(NamedTuple):
     responses: Range
     at_target: float
     at_maximum: float
+    minutes: Range
+    rounds: Range | None
+    out_of_budget: float
+    fixed: FixedDesign
+
+    @property
+    def saving(self) -> float:
+        """The share of the fixed design's cost that is saved; below 0 if this costs more."""
+        return 1 - self.minutes.middle / self.fixed.minutes
 
 
 def plan(
-    populations: Sequence[Population],
+    populations: PopulationModel | Sequence[Population],
     rules: Iterable[Rule],
     design: Design,
     *,
-    known_from: float = np.inf,
     size_fixed: bool = False,
     seed: int = 0,
 ) -> Iterator[Plan]:
-    """Try each rule on studies whose concepts are drawn from `populations`.
+    """Try each rule on studies whose concepts are like `populations`, or as a model has learnt.
 
-    `known_from` is the number of pilot concepts behind the populations: the fewer, the wider the
-    ranges. With `size_fixed`, the fixed rule takes not the maximum but the equal number of lists
-    that brings as large a share of the concepts to the target as its `assurance`.
+    With `size_fixed`, the fixed rule takes not the maximum but the equal number of lists that
+    brings as large a share of the concepts to the target as its `assurance`.
     """
-    if not populations or min(design) < 1:
+    sizes = design.concepts, design.groups, design.per_participant, design.concurrency
+    if not populations or min(sizes) < 1 or (design.budget is not None and design.budget < 1):
         raise ValueError("A plan needs populations, and a design of at least 1 in each respect.")
-    rules = list(rules)
-    rng = np.random.default_rng(seed)
-    longest = max(rule.max_lists for rule in rules)
-    courses = [Course(population, longest, rng) for population in populations]
-    if size_fixed:
-        rules = [_sized(rule, courses) if rule.kind == RuleKind.FIXED else rule for rule in rules]
-    return (_plan(courses, rule, design, known_from, seed) for rule in rules)
-
-
-def _sized(rule: Rule, courses: list[Course]) -> Rule:
-    needed = [course.lists_to_reach(rule.target) for course in courses]
-    size = int(np.quantile(needed, rule.assurance, method="higher"))
-    return replace(rule, max_lists=min(max(size, rule.fewest_lists), rule.max_lists))
-
-
-def _plan(courses: list[Course], rule: Rule, design: Design, known_from: float, seed: int) -> Plan:
-    outcomes = [course.stop(rule) for course in courses]
-    ends = np.array([outcome.lists for outcome in outcomes], dtype=float)
+    rules, rng = list(rules), np.random.default_rng(seed)
+    if not isinstance(populations, PopulationModel):
+        courses = (Course(population, _TELLING_LISTS, rng) for population in populations)
+        populations = learn([course.counts(_TELLING_LISTS) for course in courses], seed=seed)
+    unread = [None] * min(design.concepts, _MOST_CONCEPTS)
     # Every rule sees the same studies, so that they differ by the rule alone.
-    rng = np.random.default_rng(seed)
-    # A large study is a multiple of a smaller one: by then, chance among concepts has evened out.
-    drawn = min(design.concepts, 500)
-    lists = ends[rng.integers(len(ends), size=(DRAWS, drawn))]
+    longest = max(rule.max_lists for rule in rules)
+    counts = simulate_counts(populations, unread, longest, rng, PROFILES)
+    uncovered = counts.true_uncovered(rng)
+    for_each_rule = ((rule, uncovered <= 1 - rule.target) for rule in rules)
+    return (
+        _plan(counts, reached, _sized(rule, counts, reached) if size_fixed else rule, design, seed)
+        for rule, reached in for_each_rule
+    )
+
+
+def _sized(rule: Rule, counts: FutureCounts, reached: Floats) -> Rule:
     if rule.kind != RuleKind.FIXED:
-        doubt = np.hypot(0.1, 1.3 * ends.std() / ends.mean() / np.sqrt(known_from))
-        doubted = (lists * rng.lognormal(0, doubt, (DRAWS, 1))).clip(ends.min(), rule.max_lists)
-        lists = np.where(lists < rule.max_lists, doubted, lists)
-    scale = design.concepts / drawn
-    settled = float(np.mean(ends >= rule.max_lists))
-    paid = participants_for(lists, design, rule.kind, settled, rng, scale)
-    total = lists.sum(axis=1) * scale * design.groups
-    length = sum(outcome.responses for outcome in outcomes) / ends.sum()
-    at_target = float(np.mean([outcome.true_coverage >= rule.target for outcome in outcomes]))
-    sizes = paid * design.groups, total.round(), (total * length).round()
-    people, listed, written = map(Range.of, sizes)
-    return Plan(rule, people, listed, written, at_target, settled)
+        return rule
+    size = max(_equal_lists(counts, reached, rule.assurance), rule.fewest_lists)
+    return replace(rule, max_lists=min(size, rule.max_lists))
 
 
-def participants_for(
-    lists: Floats,
-    design: Design,
-    kind: RuleKind,
-    settled: float,
-    rng: np.random.Generator,
-    scale: float = 1,
-) -> NDArray[np.int64]:
-    """The paid participants who supply each row of `lists`, which has a column for each sample.
+def _equal_lists(counts: FutureCounts, reached: Floats, share: float) -> int:
+    """The fewest lists after which `share` of the samples have truly reached the target."""
+    enough = reached.mean(axis=(1, 2)) >= share
+    return int(counts.lists[enough.argmax() if enough.any() else -1])
 
-    Nobody lists for a concept twice, so it takes at least the longest sample, and at least an
-    even share of all lists. Short sittings add to that: most when those two are close, when many
-    work at once, and when few samples are `settled` to run to the maximum. Their number is an
-    approximation to what `Rehearsal` gives, which takes too long to run for every draw.
-    """
-    even, longest = lists.sum(axis=1) * scale / design.per_participant, lists.max(axis=1)
-    fewest = np.maximum(even, longest)
-    uneven = (even**4 + longest**4) ** 0.25 - fewest + 0.015 * longest
-    if lists.shape[1] * scale <= design.per_participant:
-        uneven *= 0
-    crowded = np.minimum(1.5 * np.sqrt(design.concurrency - 1), longest)
-    short = (uneven + crowded) * _SURPRISE[kind] * (1 - settled) * rng.exponential(size=len(lists))
-    paid = np.minimum(fewest + short.round(), lists.sum(axis=1) * scale)
-    return np.ceil(paid - 1e-9).astype(np.int64)
+
+class _Taken(NamedTuple):
+    """By one group, in each draw. `lists` has a row for each sample."""
+
+    lists: Integers
+    people: Integers
+    minutes: Floats
+    rounds: Range | None
+
+
+def _plan(counts: FutureCounts, reached: Floats, rule: Rule, design: Design, seed: int) -> Plan:
+    simulated, groups = reached.shape[1], design.groups
+    standings = [Standing(rule, State.COLLECTING, 0, None)] * simulated
+    futures = Futures(standings, np.full(simulated, design.concepts / simulated), counts)
+    budget = None if design.budget is None else math.ceil(design.budget / groups)
+    if design.leaning is None:
+        taken = _rolling(futures, design, budget, seed)
+    else:
+        ahead = Lookahead(futures, design.sitting, design.leaning)
+        courses = RoundCourses(ahead, budget).finish()
+        taken = _Taken(courses.lists, courses.people, courses.minutes, Range.of(courses.rounds))
+    people = np.minimum(taken.people * groups, design.budget or np.iinfo(int).max)
+    # Groups share the budget evenly, so each one's part of it was rounded up.
+    times = people / taken.people
+    lists, responses = (
+        Range.of((futures.weights @ each * times).round().astype(int))
+        for each in (taken.lists, taken.lists * counts.drawn.list_lengths)
+    )
+    steps = step_of(counts.lists, taken.lists)[None]
+    at_target = float(np.take_along_axis(reached, steps, axis=0).mean())
+    equal = min(
+        max(_equal_lists(counts, reached, at_target), taken.lists.min(), 1), taken.lists.max()
+    )
+    return Plan(
+        rule,
+        Range.of(people),
+        lists,
+        responses,
+        at_target,
+        float(np.mean(taken.lists >= rule.max_lists)),
+        Range.of(taken.minutes * times),
+        taken.rounds,
+        float(np.mean(people == design.budget)),
+        _fixed_design(int(equal), design),
+    )
+
+
+def _rolling(futures: Futures, design: Design, budget: int | None, seed: int) -> _Taken:
+    people = rolling_participants(futures, design.per_participant, design.concurrency, seed)
+    lists = futures.ends
+    if budget is not None:
+        people = people.clip(max=budget)
+        limits = Limits(0 * lists, futures.minimum, lists.clip(max=budget), futures.weights, [])
+        lists = fill_places(limits, lists, people * design.sitting.longest)
+    return _Taken(lists, people, people * design.sitting.minutes(design.sitting.longest), None)
+
+
+def _fixed_design(lists_each: int, design: Design) -> FixedDesign:
+    sitting = design.sitting
+    people = math.ceil(lists_each * design.concepts / sitting.longest) * design.groups
+    return FixedDesign(lists_each, people, people * sitting.minutes(sitting.longest))

@@ -2,28 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from estimators.counts import Counts, count
 from estimators.coverage import coverage
+from estimators.model.learning import typical_model
 
 Population = NDArray[np.float64]
 
 
-class Kind(NamedTuple):
-    """Concepts of one kind: the properties in a list, and how steeply their chances fall."""
-
-    list_length: float
-    length_sd: float
-    exponent: float
-
-
-# Set to resemble Zipf-Mandelbrot curves fitted to the concepts of CPN-27 and CPN-120.
-TYPICAL = {"concrete": Kind(6.8, 0.7, 2.25), "abstract": Kind(5.8, 0.9, 1.55)}
-MIXED = "mixed"
 MAX_LIST_LENGTH = 200
 
 
@@ -43,20 +32,8 @@ def as_population(probabilities: ArrayLike) -> Population:
 
 
 def typical_populations(kind: str, concepts: int, seed: int = 0) -> list[Population]:
-    """Invented concepts that are "concrete", "abstract" or, by turns, "mixed"."""
-    if kind not in (*TYPICAL, MIXED):
-        raise ValueError(f"The kind of concept is concrete, abstract or mixed, not {kind!r}.")
-    kinds = list(TYPICAL.values()) if kind == MIXED else [TYPICAL[kind]]
-    rng = np.random.default_rng(seed)
-    return [_typical(kinds[number % len(kinds)], rng) for number in range(concepts)]
-
-
-def _typical(kind: Kind, rng: np.random.Generator) -> Population:
-    exponent = kind.exponent * rng.lognormal(0, 0.23)
-    shift = 11 * (exponent / 2.2) ** 2.8 * rng.lognormal(0, 0.4)
-    weights = (np.arange(1, 601) + shift) ** -exponent
-    length = max(rng.normal(kind.list_length, kind.length_sd), 2)
-    return np.minimum(weights * length / weights.sum(), 0.95)
+    """Invented concepts that are "concrete", "abstract" or "mixed"."""
+    return typical_model(kind).populations([None] * concepts, seed)
 
 
 def estimated_population(frequencies: Sequence[int], lists: int, seed: int = 0) -> Population:

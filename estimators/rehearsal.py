@@ -9,9 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.assignment import Candidate, Urgency, choose, urgency, worth_a_sitting
-from estimators.forecast import Standing
+from estimators.model.futures import Standing
 from estimators.populations import Population
-from estimators.simulation import Course, Outcome
+from estimators.rounds.lookahead import Leaning
+from estimators.rounds.planner import RoundPlan, Spent, Terms, plan_round
+from estimators.rounds.sittings import Sitting
+from estimators.simulation import Course, StoppedSample
 from estimators.stopping import Evidence, Rule, Verdict, judge
 
 # As in the server, the policy sees only this many more candidates than it is to choose.
@@ -28,7 +31,7 @@ class Role(NamedTuple):
 
 
 @dataclass
-class _Sitting:
+class _Participant:
     group: int
     had: list[int] = field(default_factory=list)
     ahead: deque[int] = field(default_factory=deque)
@@ -53,7 +56,7 @@ class Rehearsal:
             raise ValueError("A study needs a participant at a time, and a concept for each.")
         self.roles, self.sittings, self.started = roles, list[int](), 0
         self._per_participant, self._concurrency = per_participant, concurrency
-        self._budget, self._random = budget, Random(seed)
+        self._budget, self._random, self._seed = budget, Random(seed), seed
         rng = np.random.default_rng(seed)
         self.courses = [Course(role.population, role.rule.max_lists, rng) for role in roles]
         self.lists, self.reserved = [0] * len(roles), [0] * len(roles)
@@ -67,7 +70,7 @@ class Rehearsal:
 
     def play(self) -> Iterator[int]:
         """Run to the end, yielding the number of finished participants as each one leaves."""
-        present: deque[_Sitting] = deque()
+        present: deque[_Participant] = deque()
         while True:
             while len(present) < self._concurrency and (arrival := self._admit()):
                 present.append(arrival)
@@ -81,9 +84,33 @@ class Rehearsal:
                 self.sittings.append(sitting.listed)
                 yield len(self.sittings)
 
-    def outcomes(self) -> list[Outcome]:
+    def play_rounds(
+        self, leaning: Leaning = Leaning.BALANCED, sitting: Sitting | None = None
+    ) -> Iterator[RoundPlan]:
+        """Run to the end by rounds, yielding each one's plan once its lists are in and coded.
+
+        The planner sees only the lists so far. `sitting` is by default of `per_participant`.
+        """
+        terms = Terms(sitting or Sitting(self._per_participant), leaning, self._budget)
+        spent = Spent()
+        while (planned := plan_round(self.standings(), terms, spent, self._seed)).groups:
+            for group in planned.groups:
+                self._collect(group.lists, group.participants)
+            spent = Spent(spent.rounds + 1, self.started, spent.minutes + planned.minutes)
+            yield planned
+
+    def _collect(self, lists: dict[int, int], participants: int) -> None:
+        for sample, further in lists.items():
+            self.lists[sample] += further
+            self._verdicts[sample] = self._judge(sample)
+            self._rank(sample)
+        each, with_one_more = divmod(sum(lists.values()), participants)
+        self.sittings += [each + (number < with_one_more) for number in range(participants)]
+        self.started += participants
+
+    def stopped_samples(self) -> list[StoppedSample]:
         ends = zip(self.courses, self.lists, self._verdicts, strict=True)
-        return [course.outcome(lists, verdict.state) for course, lists, (verdict, _) in ends]
+        return [course.stopped(lists, verdict.state) for course, lists, (verdict, _) in ends]
 
     def standings(self) -> list[Standing]:
         """Where each sample is now, as the forecast takes it."""
@@ -96,7 +123,7 @@ class Rehearsal:
             role.rule, verdict.state, lists, reading, verdict.need, 0, reserved, role.group
         )
 
-    def _admit(self) -> _Sitting | None:
+    def _admit(self) -> _Participant | None:
         """A participant for the group that holds the most pressing sample."""
         if self.started == self._budget:
             return None
@@ -108,13 +135,13 @@ class Rehearsal:
             collecting = np.count_nonzero(self.needs[members])
             if worth_a_sitting(int(free), int(collecting), self._per_participant):
                 self.started += 1
-                sitting = _Sitting(group)
+                sitting = _Participant(group)
                 self._top_up(sitting)
                 return sitting
             priorities[members] = -np.inf
         return None
 
-    def _list_next(self, sitting: _Sitting) -> None:
+    def _list_next(self, sitting: _Participant) -> None:
         sample = sitting.ahead.popleft()
         self.reserved[sample] -= 1
         self.lists[sample] += 1
@@ -123,7 +150,7 @@ class Rehearsal:
         self._rank(sample)
         self._top_up(sitting)
 
-    def _top_up(self, sitting: _Sitting) -> None:
+    def _top_up(self, sitting: _Participant) -> None:
         """Replace the samples that stopped before the participant reached them."""
         for sample in [sample for sample in sitting.ahead if not self.needs[sample]]:
             sitting.ahead.remove(sample)
@@ -138,7 +165,7 @@ class Rehearsal:
             self.reserved[sample] += 1
             self._rank(sample)
 
-    def _shortlist(self, sitting: _Sitting, wanted: int) -> list[Candidate]:
+    def _shortlist(self, sitting: _Participant, wanted: int) -> list[Candidate]:
         priorities = np.where(self._groups == sitting.group, self._priorities, -np.inf)
         priorities[sitting.had] = -np.inf
         size = min(wanted + _SHORTLIST, len(priorities))

@@ -8,13 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from estimators.counts import Counts
 from estimators.coverage import coverage
+from estimators.model.curves import Integers
 from estimators.populations import as_population
 from estimators.stopping import Rule, State, has_enough
 
-Integers = NDArray[np.int64]
 
-
-class Outcome(NamedTuple):
+class StoppedSample(NamedTuple):
     """Where a simulated sample ended. True coverage is Σπ of the properties seen over Σπ of all."""
 
     lists: int
@@ -65,11 +64,13 @@ class Course:
     def first_stage(self, rule: Rule, lists: int) -> Counts:
         return self.counts(min(rule.fewest_lists, lists))
 
-    def outcome(self, lists: int, state: State) -> Outcome:
+    def stopped(self, lists: int, state: State) -> StoppedSample:
         counts = self.counts(lists)
-        return Outcome(lists, state, coverage(counts), float(self._true_coverage[lists]), counts.U)
+        return StoppedSample(
+            lists, state, coverage(counts), float(self._true_coverage[lists]), counts.U
+        )
 
-    def stop(self, rule: Rule, earliest: int = 0) -> Outcome:
+    def stop(self, rule: Rule, earliest: int = 0) -> StoppedSample:
         """Where `rule` stops with every list coded at once, if not before `earliest` lists."""
         if rule.max_lists > self.lists:
             raise ValueError(f"The rule allows more than the {self.lists} lists drawn.")
@@ -78,8 +79,8 @@ class Course:
             if rule.max_lists < counts.T:
                 break
             if has_enough(rule, counts, counts.T, first_stage):
-                return self.outcome(counts.T, State.COMPLETE)
-        return self.outcome(rule.max_lists, State.CAPPED)
+                return self.stopped(counts.T, State.COMPLETE)
+        return self.stopped(rule.max_lists, State.CAPPED)
 
 
 def _draw(
@@ -102,7 +103,9 @@ def _draw(
         attempts *= 2
 
 
-def simulate(probabilities: ArrayLike, rule: Rule, runs: int = 1, seed: int = 0) -> list[Outcome]:
+def simulate(
+    probabilities: ArrayLike, rule: Rule, runs: int = 1, seed: int = 0
+) -> list[StoppedSample]:
     """Sample one population `runs` times under a rule."""
     rng = np.random.default_rng(seed)
     return [Course(probabilities, rule.max_lists, rng).stop(rule) for _ in range(runs)]

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from satura.analysis.samples import side_by_side as side_by_side
     from satura.api import analyse as analyse
     from satura.api import read_dataset as read_dataset
+    from satura.api import rehearse as rehearse
     from satura.api import suggest as suggest
     from satura.api import write_report as write_report
     from satura.dataset import Dataset as Dataset
@@ -30,6 +31,7 @@ _MODULES = {
     "analyse": "api",
     "progress_bar": "output.progress_bar",
     "read_dataset": "api",
+    "rehearse": "api",
     "side_by_side": "analysis.samples",
     "suggest": "api",
     "write_report": "api",

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
+from warnings import warn
 
 import click
 
@@ -94,6 +95,26 @@ def suggest(
         return Output(
             "Suggestions", *suggestion_table(coded, rows, languages, encoder, seed, progress)
         )
+
+
+def rehearse(
+    populations: "Dataset | Data", reading: ReadOptions | None = None, **options: Any
+) -> Output:
+    """The rounds of simulated studies, as `satura rehearse` prints them. It takes its options."""
+    from satura.planning import rehearsals
+    from satura.reading import populations as sources
+
+    rule, checked = rehearsals.checked_options(**options)
+    reading = reading or ReadOptions()
+    if isinstance(populations, Dataset):
+        known = sources.pilot_populations(populations, warn, checked.seed)
+    elif sheet := sources.probability_sheet(_as_file(populations), reading):
+        known = sources.read_populations(sheet, reading)
+    else:
+        return rehearse(read_dataset(populations, reading), **options)
+    with progress_bar("Rehearsing") as progress:
+        studies = list(rehearsals.rehearse(known, rule, checked, progress))
+    return Output("Rounds", *rehearsals.rounds_table(studies, known))
 
 
 def _inputs(

@@ -6,9 +6,9 @@ import sqlalchemy as sa
 
 from app.db.transactions import Session
 from app.monitor.services import is_nearly_coded
-from app.studies.models import concepts, groups, rule_for, samples
+from app.studies.models import Study, concepts, groups, rule_for, samples
 from estimators.counts import Counts
-from estimators.forecast import Standing
+from estimators.model.futures import Standing
 from estimators.planning import Design
 from estimators.reasons import Reason
 from estimators.stopping import State
@@ -30,18 +30,16 @@ def sample_rows(session: Session, study_id: int) -> list[Any]:
     return list(session.run(query))
 
 
-def confirmed_reading(sample: Any) -> Counts | None:
-    """None where a backlog hides what the sample holds."""
-    return Counts(*sample[: len(Counts._fields)]) if is_nearly_coded(sample) else None
-
-
 def best_reading(sample: Any) -> Counts | None:
-    projected = sample.projected_counts
-    return Counts(*projected) if projected else confirmed_reading(sample)
+    """None where a backlog hides what the sample holds."""
+    if sample.projected_counts:
+        return Counts(*sample.projected_counts)
+    confirmed = Counts(*(sample._mapping[name] for name in Counts._fields))
+    return confirmed if is_nearly_coded(sample) else None
 
 
-def standing(study: Any, sample: Any) -> Standing:
-    lists = sample[0]
+def standing(study: Study, sample: Any) -> Standing:
+    lists = sample._mapping["T"]
     # One that waits for the researcher takes no participants unless they decide so.
     set_aside = sample.closed or sample.reason == Reason.MOSTLY_SKIPPED
     return Standing(
@@ -56,10 +54,32 @@ def standing(study: Any, sample: Any) -> Standing:
     )
 
 
-def design_of(session: Session, study: Any) -> Design:
+def design_of(session: Session, study: Study) -> Design:
     sizes = (
         session.run(sa.select(sa.func.count()).where(table.c.study_id == study.id)).scalar_one()
         for table in (concepts, groups)
     )
     concept_count, group_count = sizes
-    return Design(max(concept_count, 1), max(group_count, 1), study.concepts_per_participant)
+    return Design(
+        max(concept_count, 1),
+        max(group_count, 1),
+        study.concepts_per_participant,
+        budget=study.participant_budget,
+    )
+
+
+def planning_basis(session: Session, study: Study, with_data: bool) -> dict[str, str]:
+    """What a plan or a rehearsal rests on, under the names that its page gives when one changes."""
+    design, own = design_of(session, study), concepts.c.study_id == study.id
+    limits = sa.select(*map(sa.func.sum, concepts.c["target", "max_lists"])).where(own)
+    versions = sa.select(sa.func.sum(samples.c.data_version)).where(samples.c.study_id == study.id)
+    basis = {
+        "the stopping rule": (rule_for(study), *session.run(limits).one()),
+        "the budget": design.budget,
+        "the number of concepts": design.concepts,
+        "the number of groups": design.groups,
+        "the concepts for each participant": design.per_participant,
+        "how participants come": design.leaning,
+        "the lists or their coding": session.run(versions).scalar() if with_data else None,
+    }
+    return {name: str(value) for name, value in basis.items()}

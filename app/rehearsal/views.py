@@ -15,8 +15,7 @@ from app.jobs.views import own_job
 from app.rehearsal.forecast import services as outlook
 from app.rehearsal.planning import jobs
 from app.rehearsal.planning.forms import SOURCES, CostsForm, PlanForm, RehearsalForm
-from app.rehearsal.stored_study import design_of
-from app.studies.places import paid_participants
+from app.rehearsal.stored_study import design_of, planning_basis
 from app.web.downloads import download
 from estimators.stopping import Rule
 from satura.planning.plans import Prices, cost_of_each_rule
@@ -33,14 +32,18 @@ def plan(study_id: int) -> ResponseReturnValue:
 
 
 def _plan_page(planning: PlanForm | None = None, rehearsing: RehearsalForm | None = None) -> str:
-    if planning is None:
-        with db.read() as session:
-            pace = outlook.decisions_per_hour(session, g.study.id)
-        measured = {"seconds_per_decision": max(round(3600 / pace, 1), 0.1)} if pace else {}
-        planning = PlanForm(None, **measured)
-    rehearsing = rehearsing or RehearsalForm(None, prefix="rehearsal")
+    with db.read() as session:
+        pace = outlook.decisions_per_hour(session, g.study.id)
+        admission = design_of(session, g.study).leaning or jobs.ROLLING
+    measured = {"seconds_per_decision": max(round(3600 / pace, 1), 0.1)} if pace else {}
+    planning = planning or PlanForm(None, admission=admission, **measured)
+    rehearsing = rehearsing or RehearsalForm(None, prefix="rehearsal", admission=admission)
     return render_template(
-        "rehearsal/plan.html", planning=planning, rehearsing=rehearsing, latest=_latest_job
+        "rehearsal/plan.html",
+        planning=planning,
+        rehearsing=rehearsing,
+        latest=_latest_job,
+        changes=_changes_since,
     )
 
 
@@ -49,7 +52,16 @@ def _latest_job(ending: str) -> Job | None:
     own = select(Job).filter_by(study_id=g.study.id, account_id=current_user.id)
     done = own.filter_by(result_endpoint=ending, status=JobStatus.DONE)
     with db.read() as session:
-        return session.exec(done.order_by(col(Job.id).desc()).limit(1)).first()
+        job = session.exec(done.order_by(col(Job.id).desc()).limit(1)).first()
+    return job if job and "made_for" in job.result else None
+
+
+def _changes_since(job: Job) -> list[str]:
+    """What has changed in the study that this plan or rehearsal was made for."""
+    with_data = job.arguments.get("source", jobs.OWN_DATA) == jobs.OWN_DATA
+    with db.read() as session:
+        basis = planning_basis(session, g.study, with_data)
+    return [name for name, value in basis.items() if value != job.result["made_for"].get(name)]
 
 
 @blueprint.post("")
@@ -58,7 +70,9 @@ def start_plan(study_id: int) -> ResponseReturnValue:
     form = PlanForm()
     if not form.validate_on_submit():
         return _plan_page(planning=form)
-    arguments = {name: form[name].data for name in ("source", "concurrency", *Prices._fields)}
+    arguments = {
+        name: form[name].data for name in ("source", "admission", "concurrency", *Prices._fields)
+    }
     job = _held_job(JobKind.PLAN, arguments, "Planning", "rehearsal.plan_result")
     if form.source.data == jobs.PILOT:
         save_file(job, jobs.PILOT, [form.pilot.data.read()])
@@ -71,7 +85,7 @@ def start_rehearsal(study_id: int) -> ResponseReturnValue:
     form = RehearsalForm(prefix="rehearsal")
     if not form.validate_on_submit():
         return _plan_page(rehearsing=form)
-    arguments = {name: form[name].data for name in ("kind", "concurrency")}
+    arguments = {name: form[name].data for name in ("kind", "admission", "concurrency")}
     arguments["seed"] = secrets.randbelow(10**6)
     ending = "rehearsal.rehearsal_result"
     return _run(_held_job(JobKind.REHEARSAL, arguments, "Rehearsing", ending))
@@ -93,14 +107,20 @@ def _run(job: Job) -> ResponseReturnValue:
 
 def _finished(study_id: int, job_id: int, holding: str) -> Job:
     job = own_job(job_id)
-    return job if job.study_id == study_id and holding in job.result else abort(404)
+    return (
+        job
+        if job.study_id == study_id and {holding, "made_for"} <= job.result.keys()
+        else abort(404)
+    )
 
 
 @blueprint.get("/<int:job_id>")
 @requires(Role.RESEARCHER)
 def plan_result(study_id: int, job_id: int) -> ResponseReturnValue:
     job = _finished(study_id, job_id, "plan")
-    return render_template("rehearsal/plan_result.html", job=job, sources=SOURCES)
+    return render_template(
+        "rehearsal/plan_result.html", job=job, sources=SOURCES, changes=_changes_since(job)
+    )
 
 
 @blueprint.get("/<int:job_id>/<any(participants, cost, coder_hours, at_target):measure>.svg")
@@ -122,7 +142,7 @@ def plan_figure(
 @requires(Role.RESEARCHER)
 def rehearsal_result(study_id: int, job_id: int) -> ResponseReturnValue:
     job = _finished(study_id, job_id, "open_samples")
-    return render_template("rehearsal/rehearsal_result.html", job=job)
+    return render_template("rehearsal/rehearsal_result.html", job=job, changes=_changes_since(job))
 
 
 @blueprint.get("/rehearsal/<int:job_id>/course.svg")
@@ -157,15 +177,16 @@ def costs(study_id: int) -> ResponseReturnValue:
 def study_outlook() -> dict[str, Any]:
     """For the forecast on the dashboard."""
     with db.read() as session:
-        budget = g.study.participant_budget
-        left = budget and max(budget - paid_participants(session, g.study.id), 0)
+        left = outlook.budget_left(session, g.study)
         forecast = outlook.latest_forecast(session, g.study)
         places = sum(outlook.places_now(session, g.study).values())
+        in_turn = forecast and outlook.places_in_turn(
+            session, g.study, places, forecast["participants"]["low"]
+        )
     return {
         "forecast": forecast,
         "places": places,
-        "in_turn": forecast
-        and outlook.places_in_turn(places, forecast["participants"]["low"], left),
+        "in_turn": in_turn,
         "budget_left": left,
         "assumed_pace": 3600 / Prices().seconds_per_decision,
     }

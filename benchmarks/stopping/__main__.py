@@ -2,14 +2,16 @@
 
 import click
 
-from benchmarks.stopping import backlog, rules, studies
+from benchmarks.stopping import backlog, rounds, rules, studies
 
 PARTS = {
     "rules": rules.compare_rules,
     "assurance": rules.check_assurance,
+    "rounds": rounds.compare_rounds,
+    "shapes": rounds.check_shapes,
+    "recorded": rounds.play_recorded,
     "sittings": studies.count_sittings,
-    "plan": studies.check_plans,
-    "forecast": studies.check_forecasts,
+    "rolling": studies.check_ranges,
     "projection": backlog.check_projection,
     "server": backlog.replay_with_lagging_coder,
 }

@@ -22,6 +22,23 @@ SHAPES = {
     "Pareto": lambda rng, ranks: rng.pareto(rng.uniform(0.8, 2), ranks.size) + 0.1,
 }
 
+# Shapes that played no part in building the model behind plans, forecasts and rounds.
+HELD_OUT = {
+    "core and fringe": lambda rng, ranks: (
+        rng.gamma(rng.uniform(0.5, 2), size=ranks.size)
+        * np.where(ranks <= rng.integers(3, 13), ranks.size * rng.uniform(0.05, 0.25), 1)
+    ),
+    "Pitman-Yor": lambda rng, ranks: _broken_off(
+        rng, ranks, rng.uniform(0, 0.6), rng.uniform(5, 60)
+    ),
+}
+EVERY_SHAPE = FITTED, *SHAPES, *HELD_OUT
+
+
+def _broken_off(rng, ranks, discount, concentration):
+    shares = rng.beta(1 - discount, concentration + discount * ranks)
+    return shares * np.r_[1, np.cumprod(1 - shares[:-1])]
+
 
 def shared_file(name):
     folder = os.environ.get("SATURA_SHARED") or sys.exit("Set SATURA_SHARED to the study data.")
@@ -33,8 +50,8 @@ def populations(shape):
     if shape == FITTED:
         sheet = probability_sheet(shared_file("populations.csv"), ReadOptions())
         return list(read_populations(sheet, ReadOptions()).values())
-    rng = np.random.default_rng(list(SHAPES).index(shape))
-    return [_generated(SHAPES[shape], rng) for _ in range(150)]
+    rng = np.random.default_rng(EVERY_SHAPE.index(shape) - 1)
+    return [_generated((SHAPES | HELD_OUT)[shape], rng) for _ in range(150)]
 
 
 def _generated(weigh, rng):

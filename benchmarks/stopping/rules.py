@@ -30,7 +30,7 @@ def compare_rules():
     }
     ends = {name: [course.stop(rule) for course in courses] for name, rule in rules.items()}
     ends["knowing the truth (the limit)"] = [
-        course.outcome(lists, State.COMPLETE) for course, lists in zip(courses, needed, strict=True)
+        course.stopped(lists, State.COMPLETE) for course, lists in zip(courses, needed, strict=True)
     ]
     spread_of_30 = np.std([end.true_coverage for end in ends["fixed 30"]])
     rows = []

@@ -1,4 +1,4 @@
-"""`satura simulate` and `satura plan`."""
+"""`satura simulate`, `satura rehearse` and `satura plan`."""
 
 import math
 from collections.abc import Callable
@@ -9,20 +9,26 @@ import click
 import numpy as np
 
 from estimators.counts import count
+from estimators.model.learning import KINDS, MIXED
 from estimators.planning import Design
-from estimators.populations import MIXED, TYPICAL
+from estimators.populations import Population
+from estimators.rounds.lookahead import Leaning
 from estimators.simulation import Course
 from estimators.stopping import MAX_LISTS, Rule, RuleKind
 from satura.commands.arguments import FILE, load_dataset, reading_options
 from satura.commands.console import print_table, progress_bar, say
+from satura.dataset import SampleKey
 from satura.errors import InputError
+from satura.formats import counted
 from satura.output.tables import Table
-from satura.planning import plans
+from satura.planning import plans, rehearsals
+from satura.planning.rules import rule_from
 from satura.reading import populations as sources
 from satura.reading.options import ReadOptions
 
 MAX_SIMULATED_SAMPLES = 5_000_000
 RULES = click.Choice([str(kind) for kind in RuleKind], case_sensitive=False)
+LEANINGS = click.Choice([str(leaning) for leaning in Leaning], case_sensitive=False)
 
 
 class Number(click.FloatRange):
@@ -52,13 +58,19 @@ def _rule_options(command: Any) -> Any:
     return command
 
 
-def _limits(min_lists: int | None, max_lists: int | None) -> tuple[int, int]:
-    """The minimum and maximum. A default gives way to the one that was given."""
-    most = max_lists or max(Rule.max_lists, min_lists or 0)
-    fewest = min_lists or min(Rule.min_lists, most)
-    if fewest > most:
-        raise InputError(f"--min-lists ({fewest}) cannot be above --max-lists ({most}).")
-    return fewest, most
+def _study_options(command: Any) -> Any:
+    for option in (
+        _option("--budget", click.IntRange(1, 10**9), None, "The most paid participants."),
+        _option("--per-participant", click.IntRange(1, 200), 10, "The most concepts for each."),
+    ):
+        command = option(command)
+    return command
+
+
+def _populations(file: Path, reading: ReadOptions, seed: int) -> dict[SampleKey, Population]:
+    if sheet := sources.probability_sheet(file, reading):
+        return sources.read_populations(sheet, reading)
+    return sources.pilot_populations(load_dataset(file, reading), say, seed)
 
 
 @click.command()
@@ -68,26 +80,13 @@ def _limits(min_lists: int | None, max_lists: int | None) -> tuple[int, int]:
 @_rule_options
 @_option("--runs", click.IntRange(1), 30, "How often each concept is sampled.")
 @reading_options
-def simulate(
-    file: Path,
-    rule: str,
-    target: float,
-    assurance: float,
-    min_lists: int | None,
-    max_lists: int | None,
-    runs: int,
-    seed: int,
-    reading: ReadOptions,
-) -> None:
+def simulate(file: Path, runs: int, seed: int, reading: ReadOptions, **rule: Any) -> None:
     """Sample known populations under a stopping rule, and compare it with the truth.
 
     FILE has the columns concept and probability, a row for each property, or is a coded pilot.
     """
-    chosen = Rule(RuleKind(rule), target, assurance, *_limits(min_lists, max_lists))
-    if sheet := sources.probability_sheet(file, reading):
-        populations = sources.read_populations(sheet, reading)
-    else:
-        populations = sources.pilot_populations(load_dataset(file, reading), say, seed)
+    chosen = rule_from(**rule)
+    populations, target = _populations(file, reading, seed), chosen.target
     total = runs * len(populations)
     if total > MAX_SIMULATED_SAMPLES:
         raise InputError(f"Runs times concepts can be at most {MAX_SIMULATED_SAMPLES:,}.")
@@ -107,11 +106,43 @@ def simulate(
 
 
 @click.command()
+@click.argument("file", type=FILE)
+@_option("--concepts", click.IntRange(1), None, "How many each run draws; all if not given.")
+@_option("--runs", click.IntRange(1), 10, "How many studies are played.")
+@_option("--rule", RULES, str(Rule.kind), "The stopping rule.")
+@_option("--target", SHARE, Rule.target, "The target coverage.")
+@_rule_options
+@_option("--leaning", LEANINGS, str(Leaning.BALANCED), "Towards fewer rounds or less money.")
+@_study_options
+@reading_options
+def rehearse(file: Path, reading: ReadOptions, **asked: Any) -> None:
+    """Play whole studies by rounds, with the planner that the server uses.
+
+    FILE has the columns concept and probability, a row for each property, or is a coded pilot.
+    """
+    rule, options = rehearsals.checked_options(**asked)
+    populations = _populations(file, reading, options.seed)
+    if (options.concepts or 0) > (available := len({key.concept for key in populations})):
+        say(f"The file has only {counted(available, 'concept')}, so each run repeats them.")
+    with progress_bar("Rehearsing") as progress:
+        studies = list(rehearsals.rehearse(populations, rule, options, progress))
+    print_table(rehearsals.rounds_table(studies, populations))
+    figures = [(len(study.rounds), study.minutes, study.at_target) for study in studies]
+    rounds, minutes, reached = np.mean(figures, axis=0)
+    say(
+        f"A study took {rounds:.1f} rounds and {minutes:,.0f} paid minutes on average, and "
+        f"{reached:.1%} of its concepts truly reached {rule.target:g}."
+    )
+
+
+@click.command()
 @click.argument("pilot", type=FILE, required=False)
 @_option("--concepts", click.IntRange(1, 10**6), None, "How many; the pilot's if not given.")
-@_option("--kind", click.Choice([*TYPICAL, MIXED]), MIXED, "The concepts, if there is no pilot.")
+@_option("--kind", click.Choice(list(KINDS)), MIXED, "The concepts, if there is no pilot.")
 @_option("--groups", click.IntRange(1, 1000), None, "How many; the pilot's or 1 if not given.")
-@_option("--per-participant", click.IntRange(1, 200), 10, "Concepts for each participant.")
+@_study_options
+@click.option("--by-rounds", is_flag=True, help="Plan for rounds, not for rolling admission.")
+@_option("--leaning", LEANINGS, None, "Plan for rounds, towards fewer of them or less money.")
 @_option("--concurrency", click.IntRange(1, 10_000), 10, "Participants at work at once.")
 @_option("--fee", Number(0, 10**9), plans.Prices().fee, "What one participant costs.")
 @_option("--seconds", Number(0, 3600), plans.Prices().seconds_per_decision, "For one decision.")
@@ -136,13 +167,21 @@ def plan(pilot: Path | None, figure: Path | None, reading: ReadOptions, **asked:
         concepts, groups = concepts or len(dataset.concepts), groups or len(dataset.groups)
     if not concepts:
         raise InputError("Give a pilot file, or the number of concepts with --concepts.")
-    fewest, most = _limits(asked["min_lists"], asked["max_lists"])
-    rule = Rule(assurance=asked["assurance"], min_lists=fewest, max_lists=most)
+    rule = rule_from(**{name: asked[name] for name in ("assurance", "min_lists", "max_lists")})
     rules = plans.every_rule(rule, asked["target"], map(RuleKind, asked["rule"] or RuleKind))
-    design = Design(concepts, groups or 1, asked["per_participant"], asked["concurrency"])
+    leaning = Leaning(asked["leaning"] or Leaning.BALANCED)
+    design = Design(
+        concepts,
+        groups or 1,
+        asked["per_participant"],
+        asked["concurrency"],
+        asked["budget"],
+        leaning=leaning if asked["by_rounds"] or asked["leaning"] else None,
+    )
     prices = plans.Prices(asked["fee"], asked["seconds"])
     with progress_bar("Planning") as progress:
-        table = plans.plan_table(source, rules, design, prices, asked["seed"], progress)
+        model = plans.model_of(source, asked["seed"])
+        table = plans.plan_table(model, rules, design, prices, asked["seed"], progress)
     if figure:
         _draw(table, figure)
     print_table(table)

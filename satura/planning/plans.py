@@ -3,14 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from estimators.counts import Counts
-from estimators.likely_populations import likely_populations
-from estimators.planning import Design, Plan, Range, plan
-from estimators.populations import MIXED, typical_populations
+from estimators.model.learning import PopulationModel, learn
+from estimators.planning import Design, Plan, plan
+from estimators.ranges import Range
 from estimators.stopping import Rule, RuleKind
 from satura.output.tables import Table
 from satura.progress import Progress, no_progress
@@ -18,42 +16,34 @@ from satura.progress import Progress, no_progress
 TARGETS = (0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9)
 # One decision covers a phrase. This is the share of CPN-120's responses that bring a new one.
 DECISIONS_PER_RESPONSE = 0.66
-MEASURES = ("participants", "lists", "cost", "coder_hours")
-# Somebody else's concepts say about as much of a study's as a pilot of this many of its own.
-_TYPICAL_IS_WORTH = 12
-_SIMULATED_LISTS = 60_000
 
 
 class Prices(NamedTuple):
-    """A participant's fee, in any currency, and a coder's seconds for one decision."""
+    """The fee for a full sitting, in any currency, and a coder's seconds for one decision."""
 
     fee: float = 2.5
     seconds_per_decision: float = 6
 
 
+def model_of(source: str | Sequence[Counts], seed: int = 0) -> PopulationModel:
+    """`source` is a kind of typical concept, or a pilot's samples."""
+    return learn(kind=source, seed=seed) if isinstance(source, str) else learn(source, seed=seed)
+
+
 def plan_table(
-    source: str | Sequence[Counts],
+    model: PopulationModel,
     rules: Sequence[Rule],
     design: Design,
     prices: Prices,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Table:
-    """A row for each rule. `source` is a kind of typical concept, or a pilot's samples."""
-    size = _simulated_concepts(max(rule.max_lists for rule in rules))
-    if isinstance(source, str):
-        populations, known_from = typical_populations(source, size, seed), _TYPICAL_IS_WORTH
-    else:
-        populations = likely_populations(source, size, np.random.default_rng(seed))
-        known_from = len(source)
-    rows = []
-    for found in plan(
-        populations, rules, design, known_from=known_from, size_fixed=True, seed=seed
-    ):
-        rows.append(_row(found, prices))
-        progress(len(rows) / len(rules))
-    ranges = [f"{name}{end}" for name in MEASURES for end in ("", "_low", "_high")]
-    return Table(["rule", "target", "max_lists", *ranges, "at_target", "at_maximum"], rows)
+    """A row for each rule. A fixed rule is sized to keep the assured rule's promise."""
+    records = []
+    for found in plan(model, rules, design, size_fixed=True, seed=seed):
+        records.append(priced(found, design, prices))
+        progress(len(records) / len(rules))
+    return Table(list(records[0]), [list(record.values()) for record in records])
 
 
 def every_rule(rule: Rule, targets: Iterable[float], kinds: Iterable[RuleKind]) -> list[Rule]:
@@ -64,26 +54,31 @@ def every_rule(rule: Rule, targets: Iterable[float], kinds: Iterable[RuleKind]) 
 @lru_cache(maxsize=64)
 def cost_of_each_rule(rule: Rule, design: Design) -> list[Plan]:
     """One target of the plan for typical concepts. It draws the same ones, so the two agree."""
-    populations = typical_populations(MIXED, _simulated_concepts(rule.max_lists))
-    rules = every_rule(rule, [rule.target], RuleKind)
-    return list(plan(populations, rules, design, known_from=_TYPICAL_IS_WORTH))
+    return list(plan(learn(), every_rule(rule, [rule.target], RuleKind), design))
 
 
-def _simulated_concepts(max_lists: int) -> int:
-    return min(max(_SIMULATED_LISTS // max_lists, 20), _SIMULATED_LISTS // 100)
+def priced(found: Plan, design: Design, prices: Prices) -> dict[str, Any]:
+    """A row of the plan. A shorter sitting in a round is paid in proportion to its minutes."""
+    fee_a_minute = prices.fee / design.sitting.minutes(design.sitting.longest)
+    hours_a_response = DECISIONS_PER_RESPONSE * prices.seconds_per_decision / 3600
+    return {
+        "rule": str(found.rule.kind),
+        "target": found.rule.target,
+        "max_lists": found.rule.max_lists,
+        **_columns("participants", found.participants),
+        **_columns("lists", found.lists),
+        **_columns("cost", found.minutes.times(fee_a_minute)),
+        **_columns("coder_hours", found.responses.times(hours_a_response)),
+        "at_target": found.at_target,
+        "at_maximum": found.at_maximum,
+        **(_columns("rounds", found.rounds) if found.rounds else {}),
+        **({"out_of_budget": found.out_of_budget} if design.budget else {}),
+        "fixed_lists": found.fixed.lists_each,
+        "fixed_cost": round(found.fixed.minutes * fee_a_minute, 2),
+        "saving": found.saving,
+    }
 
 
-def _row(found: Plan, prices: Prices) -> list[object]:
-    hours = found.responses.times(DECISIONS_PER_RESPONSE * prices.seconds_per_decision / 3600)
-    lists = Range(*map(round, found.lists))
-    ranges = found.participants, lists, found.participants.times(prices.fee), hours
-    figures = [round(value, 2) for low, middle, high in ranges for value in (middle, low, high)]
-    rule = found.rule
-    return [
-        str(rule.kind),
-        rule.target,
-        rule.max_lists,
-        *figures,
-        found.at_target,
-        found.at_maximum,
-    ]
+def _columns(name: str, figure: Range) -> dict[str, float]:
+    values = {name: figure.middle, f"{name}_low": figure.low, f"{name}_high": figure.high}
+    return {column: round(value, 2) for column, value in values.items()}

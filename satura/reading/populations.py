@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 
 from coding.normalise import fold, tidy
 from estimators.counts import tally
@@ -10,7 +9,7 @@ from estimators.populations import Population, as_population, estimated_populati
 from satura.dataset import Dataset, SampleKey
 from satura.errors import InputError
 from satura.formats import counted
-from satura.reading.grids import open_grids
+from satura.reading.grids import Source, open_grids
 from satura.reading.headings import interpret
 from satura.reading.options import FILL_DOWN, FileError, Problems, ReadOptions
 from satura.reading.responses import TEXT_IS_CODE, read_dataset
@@ -20,11 +19,11 @@ Tell = Callable[[str], None]
 Tally = tuple[list[int], int]
 
 
-def probability_sheet(path: Path, reading: ReadOptions) -> Sheet | None:
+def probability_sheet(source: Source, reading: ReadOptions) -> Sheet | None:
     """The file's table if it holds probabilities, and None if it holds participants' lists."""
     roles = ["concept", "group", "probability", "participant"]
     try:
-        sheet = find_sheet(open_grids(path, reading), roles, reading)
+        sheet = find_sheet(open_grids(source, reading), roles, reading)
     except FileError:
         # The reader of responses knows more layouts, and names the fault if there is one.
         return None

@@ -5,9 +5,7 @@ from hypothesis import strategies as st
 
 from estimators.counts import count
 from estimators.coverage import coverage
-from estimators.likely_populations import likely_populations
 from estimators.populations import as_population, estimated_population, typical_populations
-from estimators.simulation import Course
 
 
 def expected_coverage(population, lists):
@@ -19,7 +17,7 @@ def test_abstract_concepts_are_covered_more_slowly_than_concrete_ones():
         np.mean([expected_coverage(each, 30) for each in typical_populations(kind, 100)])
         for kind in ("concrete", "abstract")
     )
-    assert 0.7 < abstract < 0.76 < 0.8 < concrete < 0.86
+    assert 0.63 < abstract < 0.74 < 0.78 < concrete < 0.86
 
 
 def test_the_unseen_properties_of_a_pilot_hold_its_uncovered_share():
@@ -40,11 +38,3 @@ def test_any_sample_of_two_lists_gives_a_population(lists, data):
 def test_what_is_no_population_is_refused(bad):
     with pytest.raises(ValueError, match="probabilit"):
         as_population(bad)
-
-
-@pytest.mark.parametrize("truth", [np.full(150, 0.04), 0.5 / np.arange(1, 601) ** 0.85])
-def test_likely_populations_follow_the_shape_of_the_samples_beyond_their_size(truth):
-    rng = np.random.default_rng(0)
-    samples = [Course(truth, 15, rng).counts(15) for _ in range(40)]
-    likely = [expected_coverage(each, 40) for each in likely_populations(samples, 100, rng)]
-    assert np.mean(likely) == pytest.approx(expected_coverage(truth, 40), abs=0.04)

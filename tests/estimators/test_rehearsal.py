@@ -18,7 +18,7 @@ def played(rule, concepts=40, groups=1, **settings):
 def test_one_participant_at_a_time_stops_each_sample_where_the_rule_alone_does(kind):
     rule = Rule(kind, max_lists=50)
     rehearsal = played(rule, concepts=15)
-    assert rehearsal.outcomes() == [course.stop(rule) for course in rehearsal.courses]
+    assert rehearsal.stopped_samples() == [course.stop(rule) for course in rehearsal.courses]
     assert sum(rehearsal.sittings) == sum(rehearsal.lists)
 
 
@@ -34,11 +34,13 @@ def test_a_budget_is_kept_and_evens_coverage_out():
     budgeted = played(Rule(target=0.9), budget=120)
     equal = played(Rule(RuleKind.FIXED, max_lists=30))
     assert len(budgeted.sittings) == len(equal.sittings) == 120
-    spreads = [np.std([end.true_coverage for end in r.outcomes()]) for r in (budgeted, equal)]
+    spreads = [
+        np.std([end.true_coverage for end in r.stopped_samples()]) for r in (budgeted, equal)
+    ]
     assert spreads[0] < 0.65 * spreads[1]
 
 
 def test_a_participant_stays_in_one_group():
     rehearsal = played(Rule(RuleKind.FIXED, max_lists=20), concepts=3, groups=2, concurrency=4)
     assert rehearsal.sittings == [3] * 40
-    assert {end.state for end in rehearsal.outcomes()} == {State.COMPLETE}
+    assert {end.state for end in rehearsal.stopped_samples()} == {State.COMPLETE}

@@ -13,7 +13,7 @@ from app.jobs.queue import send
 from app.rehearsal.forecast.models import StoredForecast
 from app.rehearsal.stored_study import sample_rows, standing
 from app.review.models import Kind, actions, decisions
-from app.studies.models import Status, Study, samples
+from app.studies.models import Status, Study, concepts, samples
 from app.studies.places import paid_participants
 from app.survey.models import listings, participants, responses
 from estimators.assignment import full_sittings
@@ -22,7 +22,7 @@ from estimators.reasons import Reason
 from estimators.stopping import State
 
 FORECAST_TASK = "forecast"
-_FORMAT = 1
+_FORMAT = 2
 # However fast a study changes, it is forecast no more often than this.
 _RESTING = timedelta(seconds=15)
 _TRUSTED_FOR = timedelta(minutes=1)
@@ -43,7 +43,7 @@ _BREAK = timedelta(minutes=3)
 _RECENT_ACTIONS, _FEWEST_TIMED_ACTIONS = 1000, 10
 
 
-def places_now(session: Session, study: Any) -> dict[int, int]:
+def places_now(session: Session, study: Study) -> dict[int, int]:
     """For each group with any, the participants who could all start now without wasting a list.
 
     A place is a full sitting or, once fewer samples than that are unfinished, all of those.
@@ -58,21 +58,43 @@ def places_now(session: Session, study: Any) -> dict[int, int]:
         group_id: full_sittings(places, min(study.concepts_per_participant, len(places)))
         for group_id, places in free.items()
     }
-    if study.participant_budget is not None:
-        left = max(study.participant_budget - paid_participants(session, study.id), 0)
+    if (left := budget_left(session, study)) is not None:
         found = _shared_out(found, left)
     return {group_id: places for group_id, places in found.items() if places}
 
 
-def places_in_turn(at_once: int, fewest_needed: int, budget_left: int | None) -> int | None:
-    """A larger round, for participants who come one after another. None if it saves little.
+def budget_left(session: Session, study: Study) -> int | None:
+    budget = study.participant_budget
+    return None if budget is None else max(budget - paid_participants(session, study.id), 0)
+
+
+def places_in_turn(session: Session, study: Study, at_once: int, fewest_needed: int) -> int | None:
+    """More places, for participants who come one after another. None if that saves little.
 
     Near the end few can start together, since each holds the last places of several samples.
     """
     in_turn = min(fewest_needed, _MOST_IN_TURN)
-    if budget_left is not None:
-        in_turn = min(in_turn, budget_left)
-    return in_turn if 0 < 2 * at_once < in_turn else None
+    if not 0 < 2 * at_once < in_turn:
+        return None
+    # The forecast may be older than the latest lists, so the limits are read afresh.
+    limits = in_turn, budget_left(session, study), _sittings_to_the_maximum(session, study)
+    in_turn = min(limit for limit in limits if limit is not None)
+    return in_turn if 2 * at_once < in_turn else None
+
+
+def _sittings_to_the_maximum(session: Session, study: Study) -> int:
+    """The full sittings that are left if every collecting sample runs to its maximum."""
+    maximum = sa.func.coalesce(samples.c.max_lists, concepts.c.max_lists, study.max_lists)
+    query = (
+        sa.select(samples.c.group_id, maximum - samples.c.used - samples.c.reserved)
+        .select_from(samples.join(concepts))
+        .where(samples.c.study_id == study.id, samples.c.state == State.COLLECTING)
+    )
+    rooms: dict[int, list[int]] = defaultdict(list)
+    for group_id, room in session.run(query):
+        rooms[group_id].append(max(room, 0))
+    longest = study.concepts_per_participant
+    return sum(full_sittings(each, min(longest, len(each))) for each in rooms.values())
 
 
 def _shared_out(wanted: dict[int, int], left: int) -> dict[int, int]:

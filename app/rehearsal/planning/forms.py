@@ -2,12 +2,13 @@ from flask_wtf.file import FileField
 from wtforms import Field, RadioField, SelectChoice, SelectField
 from wtforms.validators import InputRequired, ValidationError
 
-from app.rehearsal.planning.jobs import OWN_DATA, PILOT
+from app.rehearsal.planning.jobs import OWN_DATA, PILOT, ROLLING
 from app.studies.forms import RuleForm
 from app.web.fields import NumberField, WholeNumberField, between
 from app.web.forms import Form
+from estimators.model.learning import MIXED
 from estimators.planning import Design
-from estimators.populations import MIXED
+from estimators.rounds.lookahead import Leaning
 from satura.planning.plans import Prices
 
 KINDS = {
@@ -16,10 +17,20 @@ KINDS = {
     "abstract": "Typical abstract concepts",
 }
 SOURCES = KINDS | {OWN_DATA: "This study’s coded lists so far", PILOT: "A coded pilot file"}
+ADMISSIONS = {
+    ROLLING: "A few at a time, with coding as they come",
+    str(Leaning.BALANCED): "In rounds, with coding after each",
+    str(Leaning.FEWER_ROUNDS): "In rounds, leaning towards fewer rounds",
+    str(Leaning.LESS_MONEY): "In rounds, leaning towards less money",
+}
 
 
 def _choices(labels: dict[str, str]) -> list[SelectChoice]:
     return [SelectChoice(value, label) for value, label in labels.items()]
+
+
+def _admission() -> SelectField:
+    return SelectField("Participants come", choices=_choices(ADMISSIONS), default=ROLLING)
 
 
 def _concurrency() -> WholeNumberField:
@@ -27,7 +38,7 @@ def _concurrency() -> WholeNumberField:
         "Participants at work at once",
         [InputRequired(), between(1, 1000)],
         default=Design._field_defaults["concurrency"],
-        description="The more at once, the more short sittings at the end.",
+        description="Without rounds, more at once means more short sittings at the end.",
     )
 
 
@@ -40,13 +51,14 @@ class PlanForm(Form):
         "Cost of one participant",
         [InputRequired(), between(0, 1_000_000)],
         default=Prices().fee,
-        description="In your currency, with the recruiter’s charge.",
+        description="For a full sitting, in your currency, with the recruiter’s charge.",
     )
     seconds_per_decision = NumberField(
         "Seconds that a coder takes for a phrase",
         [InputRequired(), between(0.1, 3600)],
         default=Prices().seconds_per_decision,
     )
+    admission = _admission()
     concurrency = _concurrency()
 
     def validate_pilot(self, field: Field) -> None:
@@ -59,8 +71,9 @@ class RehearsalForm(Form):
         "Concepts behave like",
         choices=_choices(KINDS),
         default=MIXED,
-        description="A concept that already has coded lists behaves like those instead.",
+        description="The study’s own coded lists take over from this as they come in.",
     )
+    admission = _admission()
     concurrency = _concurrency()
 
 

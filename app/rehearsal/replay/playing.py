@@ -40,7 +40,7 @@ _NO_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=None)
 _PATIENCE_SECONDS = 120
 
 
-class Outcome(NamedTuple):
+class ReplayResult(NamedTuple):
     participants: int
     lists: int
     recorded_lists: int
@@ -55,7 +55,7 @@ def replay(
     code_every: int,
     seed: int | None = None,
     report: Progress = no_progress,
-) -> Outcome:
+) -> ReplayResult:
     """Write `responses.csv` and `estimates.csv` into the folder `out`."""
     recording, password = Recording(dataset), secrets.token_urlsafe()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -82,7 +82,7 @@ def replay(
             states = Counter(map(str, session.exec(select(Sample.state))))
             participants = paid_participants(session, study.id)
         db.engine.dispose()
-    return Outcome(participants, coder.lists_seen, sum(recording.lists_of.values()), states)
+    return ReplayResult(participants, coder.lists_seen, sum(recording.lists_of.values()), states)
 
 
 def _client(address: str, connections: httpx.HTTPTransport | None = None) -> httpx.Client:

@@ -45,11 +45,23 @@ def test_places_share_the_budget_between_groups_and_need_a_live_study(owner):
 
 
 @pytest.mark.parametrize(
-    ("at_once", "budget_left", "advised"),
-    [(1, None, 10), (1, 7, 7), (4, 7, None), (0, None, None), (8, None, None)],
+    ("at_once", "limits", "advised"),
+    [
+        (1, {}, 10),
+        (1, {"participant_budget": 7}, 7),
+        (4, {"participant_budget": 7}, None),
+        (0, {}, None),
+        (8, {}, None),
+        (1, {"min_lists": 2, "max_lists": 6}, 6),
+        (1, {"min_lists": 2, "max_lists": 2}, None),
+    ],
 )
-def test_a_small_round_is_enlarged_up_to_the_fewest_needed(at_once, budget_left, advised):
-    assert outlook.places_in_turn(at_once, 20, budget_left) == advised
+def test_more_places_are_advised_only_within_the_budget_and_maximum(
+    owner, at_once, limits, advised
+):
+    study = make_study(owner, **limits)
+    with db.read() as session:
+        assert outlook.places_in_turn(session, study, at_once, 20) == advised
 
 
 def test_the_dashboard_says_how_to_save_rounds_and_which_figure_to_budget_by(client, owner):

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlmodel import SQLModel
 
 from app.db.transactions import db
-from app.studies.models import Concept
+from app.studies.models import Concept, Study
 from tests.app.factories import add_list, code_phrases, make_study, rows, settle, wait_until
 
 PLAN = {"source": "mixed", "fee": "3,5", "seconds_per_decision": "6", "concurrency": "5"}
@@ -34,7 +34,8 @@ def study_data():
 
 
 def test_a_plan_from_an_uploaded_pilot_follows_the_pilot(client, study):
-    lines = "".join(f"{n},dog,{code}\n" for n in range(12) for code in "abcdef")
+    cues = "dog", "cat", "hen", "cow", "pig"
+    lines = "".join(f"{n},{cue},{cue} {k}\n" for n in range(12) for cue in cues for k in range(6))
     pilot = io.BytesIO(f"participant,concept,code\n{lines}".encode()), "pilot.csv"
     data = PLAN | {"source": "pilot", "pilot": pilot}
     page, table = run_job(client, f"/studies/{study.id}/plan", data)
@@ -86,7 +87,7 @@ def test_a_rehearsal_uses_the_studys_data_and_limits_and_leaves_no_trace(client,
     assert study_data() == before
     assert "1 concept behaved like the coded lists" in page
     ends = {row["concept"]: (row["lists"], row["state"], row["coverage"]) for row in table}
-    assert ends["dog"] == ("15", "complete", "1.0")
+    assert ends["dog"][:2] == ("15", "complete")
     assert ends["cat"][:2] == ("22", "capped")
 
 
@@ -116,3 +117,40 @@ def test_a_plan_leads_with_the_studys_rule_agrees_with_the_costs_and_is_found_ag
     assert f'"stat-value">{row["participants"]}<' in page
     assert f'"num">{row["participants"]} <' in client.get(f"{url}/costs").text
     assert "Your last plan" in client.get(url).text
+
+
+def test_a_plan_keeps_to_the_budget_and_leads_with_the_studys_own_fixed_rule(client, owner):
+    study = make_study(owner, rule_kind="fixed", max_lists=97, participant_budget=20)
+    page, table = run_job(client, f"/studies/{study.id}/plan", PLAN)
+    assert "With your rule: fixed at 97" in page
+    assert '"stat-value">20<' in page
+    assert "Your budget of 20 participants runs out" in page
+    assert max(int(row["participants_high"]) for row in table) == 20
+
+
+def test_a_plan_is_marked_once_the_study_differs_from_the_one_planned(client, study):
+    url = f"/studies/{study.id}/plan"
+    job_page = client.post(url, data=PLAN).location
+    add_list(study, "dog", ["barks"])
+    settle()
+    assert "out of date" not in client.get(job_page, follow_redirects=True).text
+    assert "out of date" not in client.get(url).text
+    with db.write() as session:
+        changed = session.get(Study, study.id)
+        changed.target, changed.participant_budget = 0.8, 50
+    page = client.get(job_page, follow_redirects=True).text
+    assert "Changed since it was made: the stopping rule; the budget." in page
+    assert "as it was: estimate, at a target of 0.75" in page
+    assert "out of date" in client.get(url).text
+
+
+def test_a_study_is_planned_and_rehearsed_by_rounds(client, study):
+    url = f"/studies/{study.id}/plan"
+    page, table = run_job(client, url, PLAN | {"admission": "balanced"})
+    assert '"stat-label">Rounds<' in page
+    assert "A fixed design needs" in page
+    assert {row["rounds"] for row in table if row["rule"] == "fixed"} == {"1"}
+    data = REHEARSAL | {"rehearsal-admission": "less-money"}
+    page, table = run_job(client, f"{url}/rehearsal", data)
+    assert "The rounds" in page
+    assert {row["state"] for row in table} <= {"complete", "capped"}

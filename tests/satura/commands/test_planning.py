@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import satura
 from app.cli import main
 
 PILOT = Path(__file__).parents[1] / "reading" / "samples" / "clean.csv"
@@ -116,3 +117,52 @@ def test_the_assured_rule_takes_half_the_lists_of_a_fixed_design(shared):
     rows = table("simulate", shared / "data" / "populations.csv", *options)
     assert sum(int(row["lists"]) for row in rows) <= 46 * len(rows)
     assert sum(float(row["true_coverage"]) >= 0.75 for row in rows) >= 0.94 * len(rows)
+
+
+def test_rehearse_gives_a_row_for_each_round_and_python_gives_the_same(write):
+    file = write(PROBABILITIES)
+    rows = table("rehearse", file, "--runs", 2, "--rule", "assured", "--seed", 3)
+    figures = ["participants", "concepts_each", "lists", "total_minutes_low", "total_minutes_high"]
+    assert list(rows[0]) == ["run", "round", *figures]
+    rows = [{name: int(value) for name, value in row.items()} for row in rows]
+    assert [row["run"] for row in rows if row["round"] == 1] == [1, 2]
+    assert all(0 < row["lists"] <= row["participants"] * row["concepts_each"] for row in rows)
+    assert list(satura.rehearse(file, runs=2, rule="assured", seed=3).records()) == rows
+
+
+def test_a_fixed_design_is_rehearsed_in_one_round_whose_cost_is_certain(write):
+    options = "--rule", "fixed", "--max-lists", 30, "--concepts", 20, "--runs", 1
+    result = run("rehearse", write(PROBABILITIES), *options)
+    assert result.stdout.splitlines()[1:] == ["1,1,60,10,600,720,720"]
+    assert "only 2 concepts" in result.stderr
+
+
+def test_a_pilots_groups_are_rehearsed_side_by_side(write):
+    lines = "".join(f"{group}{n},{group},dog,barks\n" for group in "ab" for n in range(3))
+    rows = table("rehearse", write("participant,group,concept,code\n" + lines), "--runs", 1)
+    assert [(row["round"], row["group"]) for row in rows] == [("1", "a"), ("1", "b")]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"concepts": 0}, "concepts is a whole number"),
+        ({"concepts": 10**6}, "at most"),
+        ({"runs": 10**6}, "at most"),
+        ({"rule": "best"}, "no rule"),
+        ({"target": 75}, "between 0 and 1"),
+        ({"leaning": "quick"}, "no leaning"),
+        ({"max_lists": 1}, "from 2 to"),
+        ({"rounds": 3}, "no option"),
+    ],
+)
+def test_a_rehearsal_from_python_names_a_bad_option(write, options, cause):
+    with pytest.raises(satura.InputError, match=cause):
+        satura.rehearse(write(PROBABILITIES), **options)
+
+
+def test_a_plan_by_rounds_counts_them_and_keeps_a_budget():
+    options = "--concepts", 30, "--target", 0.75, "--by-rounds", "--budget", 90
+    rows = {row["rule"]: row for row in table("plan", *options)}
+    assert [rows[rule]["rounds"] for rule in ("fixed", "two-stage")] == ["1", "2"]
+    assert max(int(row["participants_high"]) for row in rows.values()) == 90

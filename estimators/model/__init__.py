@@ -1,0 +1,1 @@
+"""The one model of a study's populations behind plans, forecasts, rounds and rehearsals."""

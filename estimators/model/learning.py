@@ -1,0 +1,237 @@
+"""What a study's samples say about the populations behind them.
+
+Each concept follows one of `curves`. A *profile* says how a study's concepts are spread
+over those curves. The model holds many profiles, drawn from their posterior given the counts of
+all the samples. What it does not know is thus wrong for every concept alike, as it is in a real
+study, and does not even out in a total.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from estimators.counts import Counts
+from estimators.model.curves import (
+    DIFFICULTIES,
+    SKEWS,
+    SPREADS,
+    TINY,
+    Floats,
+    Integers,
+    expected_counts,
+    population_of,
+)
+from estimators.model.posterior import sample_posterior
+
+PROFILES = 192
+# More samples than this would take longer, and narrow the ranges beyond what the curves can bear.
+_MOST_SAMPLES = 240
+_LENGTH_CLASSES = 8
+# The share of concepts that are unlike the rest of their study.
+_ODD_SHARE = 0.004
+_SHAPES = len(SPREADS) * len(SKEWS)
+
+
+class Kind(NamedTuple):
+    """Typical concepts: the properties in a list, their difficulty, and a minority's excess."""
+
+    list_length: float
+    difficulty: float
+    minority_gap: float
+
+
+MIXED = "mixed"
+# Set to resemble the concepts of CPN-27 and CPN-120.
+KINDS = {
+    "concrete": Kind(6.8, 2.75, 0.3),
+    "abstract": Kind(5.8, 3.5, 0.6),
+    MIXED: Kind(6.3, 3.1, 0.8),
+}
+
+
+class _Profiles(NamedTuple):
+    """Each field has a value for each profile. Spread and skew are positions on their grids."""
+
+    difficulty: Floats
+    log_difficulty_sd: Floats
+    # A minority, such as a study's abstract concepts, can be harder or easier than the rest.
+    minority_log_odds: Floats
+    minority_by_length: Floats
+    minority_gap: Floats
+    difficulty_by_length: Floats
+    spread: Floats
+    log_spread_sd: Floats
+    spread_by_difficulty: Floats
+    skew: Floats
+    log_skew_sd: Floats
+    skew_by_difficulty: Floats
+
+    def difficulty_weights(self, log_lengths: Floats) -> Floats:
+        """Indexed by class of list length, difficulty and profile."""
+        centres = self.difficulty + self.difficulty_by_length * log_lengths[:, None, None]
+        offsets = DIFFICULTIES[:, None] - centres
+        sd = np.hypot(np.exp(self.log_difficulty_sd), 0.12)
+        log_odds = self.minority_log_odds + self.minority_by_length * log_lengths[:, None, None]
+        minority = (1 + np.tanh(log_odds / 2)) / 2
+        offsets = offsets + minority.mean(axis=0) * self.minority_gap
+        usual = (1 - minority) * _bell(offsets / sd)
+        usual += minority * _bell((offsets - self.minority_gap) / sd)
+        return ((1 - _ODD_SHARE) * usual + _ODD_SHARE / len(DIFFICULTIES)).astype(np.float32)
+
+    def shape_weights(self) -> Floats:
+        """Indexed by difficulty, shape and profile."""
+        harder = DIFFICULTIES[:, None, None] - self.difficulty
+
+        def along(grid: Floats, centre: Floats, log_sd: Floats) -> Floats:
+            offsets = np.arange(len(grid), dtype=np.float32)[:, None] - centre.astype(np.float32)
+            return _bell(offsets / np.hypot(np.exp(log_sd), 0.4).astype(np.float32))
+
+        spread = self.spread + self.spread_by_difficulty * harder
+        skew = self.skew + self.skew_by_difficulty * harder
+        spreads = along(SPREADS, spread, self.log_spread_sd)[:, :, None]
+        skews = along(SKEWS, skew, self.log_skew_sd)[:, None]
+        return (spreads * skews).reshape(len(DIFFICULTIES), _SHAPES, -1)
+
+
+def _bell(z: Floats) -> Floats:
+    """Normal weights that sum to 1 along the second axis."""
+    squares = (z * z).astype(np.float32)
+    weights = np.exp((squares.min(axis=1, keepdims=True) - squares).clip(-28) / 2)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _prior(kind: Kind) -> Floats:
+    """The centres of a profile's fields, and their scales. Those of the shape take in any shape."""
+    fields = {
+        "difficulty": (kind.difficulty, 0.35),
+        "log_difficulty_sd": (-0.85, 0.5),
+        "minority_log_odds": (-1, 1),
+        "minority_by_length": (-6, 7),
+        "minority_gap": (kind.minority_gap, 0.6),
+        "difficulty_by_length": (-1, 0.5),
+        "spread": (6, 2.5),
+        "log_spread_sd": (0, 0.5),
+        "spread_by_difficulty": (0, 0.7),
+        "skew": (3.5, 1.8),
+        "log_skew_sd": (-0.3, 0.5),
+        "skew_by_difficulty": (0, 0.6),
+    }
+    return np.array([fields[name] for name in _Profiles._fields]).T
+
+
+class Drawn(NamedTuple):
+    """A curve and a list length for each sample (rows) in each possible study (columns)."""
+
+    curves: Integers
+    list_lengths: Floats
+
+
+@dataclass(frozen=True)
+class PopulationModel:
+    """Made by `learn`."""
+
+    profiles: _Profiles
+    # The mean list lengths of the samples learnt from, or of typical concepts.
+    lengths: Floats
+
+    def draw(
+        self, readings: Sequence[Counts | None], draws: int, rng: np.random.Generator
+    ) -> Drawn:
+        """What each sample may truly be like. One without a reading is like any of the others."""
+        size = len(readings), draws
+        read = np.array([is_readable(reading) for reading in readings])
+        counts = np.array([reading for reading in readings if is_readable(reading)]).reshape(-1, 5)
+        # Each study resamples the known lengths first, since their mean is itself in doubt.
+        known = rng.choice(self.lengths, (len(self.lengths), draws))
+        lengths = known[rng.integers(len(known), size=size), np.arange(draws)]
+        lengths[read] = ((counts[:, 2] + self.lengths.mean()) / (counts[:, 0] + 1))[:, None]
+        likelihood = np.ones((len(readings), len(DIFFICULTIES), _SHAPES), dtype=np.float32)
+        likelihood[read] = _likelihood(counts)
+        profile = np.arange(draws) % len(self.profiles.difficulty)
+        profiles = _Profiles(*(field[:draws] for field in self.profiles))
+        shapes = profiles.shape_weights()
+        classes, log_lengths = _length_classes(lengths, self.lengths)
+        prior = profiles.difficulty_weights(log_lengths).transpose(0, 2, 1)[classes, profile]
+        fit = (likelihood.transpose(1, 0, 2) @ shapes).transpose(1, 2, 0)[:, profile]
+        difficulty = _pick(prior * fit, rng)
+        own = likelihood[np.arange(len(readings))[:, None], difficulty]
+        shape = _pick(own * shapes.transpose(0, 2, 1).copy()[difficulty, profile], rng)
+        return Drawn(difficulty * _SHAPES + shape, lengths.astype(np.float32))
+
+    def populations(self, readings: Sequence[Counts | None], seed: int = 0) -> list[Floats]:
+        """One possible study: for each sample, the chances of its properties."""
+        rng = np.random.default_rng(seed)
+        curves, lengths = (each[:, 0].tolist() for each in self.draw(readings, 1, rng))
+        return [population_of(*each, rng) for each in zip(curves, lengths, strict=True)]
+
+
+def typical_model(kind: str) -> PopulationModel:
+    """A model that is sure that the concepts are typical of their kind."""
+    lengths = learn(kind=kind).lengths
+    return PopulationModel(_Profiles(*_prior(KINDS[kind])[0][:, None]), lengths)
+
+
+def is_readable(reading: Counts | None) -> bool:
+    return reading is not None and reading.T >= 2 and reading.U > 0
+
+
+def learn(
+    readings: Sequence[Counts | None] = (), kind: str = MIXED, seed: int = 0
+) -> PopulationModel:
+    """The model after these samples. Without any, it expects typical concepts of `kind`."""
+    if kind not in KINDS:
+        raise ValueError(f"The kind of concept is concrete, abstract or mixed, not {kind!r}.")
+    rng = np.random.default_rng(seed)
+    counts = np.array([reading for reading in readings if is_readable(reading)]).reshape(-1, 5)
+    counts = rng.permutation(counts)[:_MOST_SAMPLES]
+    if len(counts):
+        lengths = counts[:, 2] / counts[:, 0]
+    else:
+        lengths = KINDS[kind].list_length * np.exp(np.linspace(-0.25, 0.25, _LENGTH_CLASSES))
+    classes, log_lengths = _length_classes(lengths[: len(counts)], lengths)
+    likelihood = _likelihood(counts).transpose(1, 0, 2).copy()
+
+    def log_likelihood(values: Floats) -> Floats:
+        profiles = _Profiles(*values.T)
+        fit = likelihood @ profiles.shape_weights()
+        weights = profiles.difficulty_weights(log_lengths)[classes]
+        return np.log(np.einsum("dip,idp->ip", fit, weights)).sum(axis=0, dtype=float)
+
+    centres, scales = _prior(KINDS[kind])
+    reach = np.array(
+        [3 if name == "difficulty" and len(counts) else 1 for name in _Profiles._fields]
+    )
+    values = sample_posterior(centres, scales, log_likelihood, PROFILES, rng, reach)
+    return PopulationModel(_Profiles(*values.T), lengths)
+
+
+def _length_classes(lengths: Floats, known: Floats) -> tuple[Integers, Floats]:
+    """The class of each of `lengths`, and the log length of each class against the mean."""
+    logs = np.log(known)
+    middles = np.quantile(logs, (np.arange(_LENGTH_CLASSES) + 0.5) / _LENGTH_CLASSES)
+    edges = (middles[1:] + middles[:-1]) / 2
+    return edges.searchsorted(np.log(lengths)), middles - logs.mean()
+
+
+def _likelihood(counts: Integers) -> Floats:
+    """Of each sample at each difficulty and shape, with Q1, Q2 and the rest of S_obs as Poisson."""
+    T, S_obs, U, Q1, Q2 = counts.T
+    observed = np.stack([Q1, Q2, S_obs - Q1 - Q2], axis=1) / (U / T)[:, None]
+    log = np.empty((len(counts), len(DIFFICULTIES) * _SHAPES), dtype=np.float32)
+    for lists in np.unique(T).tolist():
+        rows, (means, precisions, log_determinants) = lists == T, expected_counts(lists)
+        own, weighted = observed[rows], np.einsum("kab,kb->ka", precisions, means)
+        squares = (own[:, :, None] * own[:, None]).reshape(-1, 9) @ precisions.reshape(-1, 9).T
+        distances = squares - 2 * own @ weighted.T + (weighted * means).sum(axis=1)
+        log[rows] = -(distances * (U[rows] / lists)[:, None] + log_determinants) / 2
+    relative = (log - log.max(axis=1, keepdims=True)).clip(np.log(TINY))
+    return np.exp(relative, dtype=np.float32).reshape(-1, len(DIFFICULTIES), _SHAPES)
+
+
+def _pick(weights: Floats, rng: np.random.Generator) -> Integers:
+    """A position along the last axis, with a chance in proportion to its weight."""
+    running = weights.cumsum(axis=-1)
+    points = rng.random((*running.shape[:-1], 1), dtype=np.float32) * running[..., -1:]
+    return (running >= points).argmax(axis=-1)

@@ -1,0 +1,71 @@
+"""The rest of a study played by rounds, in every simulated future at once."""
+
+import numpy as np
+
+from estimators.model.curves import Flags, Integers
+from estimators.rounds.lookahead import MOST_ROUNDS_AHEAD, Lookahead
+from estimators.rounds.sittings import Limits, Seated, Wish, seat
+
+_MOST_ROUNDS = 15
+
+
+class RoundCourses:
+    """`lists` is by sample and draw. `rounds`, `people` and `minutes` count from now, by draw."""
+
+    def __init__(self, lookahead: Lookahead, budget: int | None = None) -> None:
+        self._ahead, self._futures, self._budget = lookahead, lookahead.futures, budget
+        self.rounds = self.people = np.zeros(self._futures.draws, dtype=int)
+        self.minutes = np.zeros(self._futures.draws)
+        self.lists = self._futures.promised + self.rounds
+
+    @property
+    def unfinished(self) -> Flags:
+        futures, lists = self._futures, self.lists
+        short = (futures.shortfall_at(lists) > 0) | (lists < futures.fewest)
+        return short & (lists < futures.last)
+
+    def play(self, seated: Seated) -> "RoundCourses":
+        sitting = self._ahead.sitting
+        minutes = sitting.fixed_minutes + sitting.minutes_per_concept * seated.concepts_each
+        self.lists = self.lists + seated.lists
+        self.rounds = self.rounds + seated.people.any(axis=0)
+        self.people = self.people + seated.people.sum(axis=0)
+        self.minutes = self.minutes + (seated.people * minutes).sum(axis=0)
+        return self
+
+    def finish(self, left_out: Flags | None = None) -> "RoundCourses":
+        """Play on by the look-ahead's tables, which is close to what the planner will choose."""
+        futures = self._futures
+        budgeted = futures.goes_by_coverage & (self._budget is not None)
+        for _ in range(_MOST_ROUNDS):
+            unfinished = self.unfinished
+            left = None if self._budget is None else self._budget - self.people
+            if left is not None:
+                unfinished &= left > 0
+            if left_out is not None:
+                unfinished[left_out] = False
+            if not unfinished.any():
+                break
+            pausing = (self.lists < futures.minimum) & (futures.two_stage | budgeted)
+            most = np.where(pausing, futures.minimum, futures.last)
+            limits = Limits(self.lists, futures.minimum, most, futures.weights, futures.groups)
+            self.play(seat(self._wish(unfinished, most), limits, self._ahead.sitting.longest, left))
+        return self
+
+    def _wish(self, unfinished: Flags, most: Integers) -> Wish:
+        ahead, futures = self._ahead, self._futures
+        state = ahead.state(self.lists)
+        to_the_last = ((futures.last - self.lists) * unfinished).astype(np.float32)
+        costs = [
+            futures.weights @ np.minimum(ahead.costs[h].take(state), ahead.price(h) * to_the_last)
+            + h * ahead.round_price
+            for h in range(1, MOST_ROUNDS_AHEAD + 1)
+        ]
+        aims = ahead.aims.take((np.argmin(costs, axis=0) + 1) * ahead.aims[0].size + state)
+        aims = np.where(futures.goes_by_coverage, np.maximum(aims, futures.minimum), most)
+        lists = (np.minimum(aims, most) - self.lists).clip(1) * unfinished
+        lengths = [
+            np.rint(futures.weights[group] @ lists[group] / lists[group].max(axis=0).clip(1))
+            for group in futures.groups
+        ]
+        return Wish(lists, np.clip(lengths, 1, ahead.sitting.longest).astype(int))
