@@ -1,8 +1,12 @@
-"""Release 0.1.0 stored a sample's reason as a sentence."""
+"""What release 0.1.0 stored of reasons, invitations and links for scripts is carried over."""
 
+import pytest
 import sqlalchemy as sa
 
+from app.accounts.models import Invitation
+from app.db.columns import table_of
 from app.db.transactions import db
+from app.exchange.models import ReadToken
 from app.operations.migrations import migrate
 from app.studies.models import Sample
 from estimators.reasons import Reason
@@ -57,3 +61,17 @@ def test_each_stored_sentence_becomes_its_reason(empty, tmp_path):
     with db.snapshot() as connection:
         indexes = {each["name"]: each for each in sa.inspect(connection).get_indexes("sample")}
     assert f"{db.engine.name}_where" in indexes["ix_sample_open"]["dialect_options"]
+
+
+@pytest.mark.parametrize(("role", "kept"), [("owner", 1), ("coder", 0)])
+def test_invitations_stay_and_only_links_that_no_longer_worked_go(empty, tmp_path, role, kept):
+    open_release(RELEASES / "0.1.0.sql", empty, tmp_path)
+    with db.exclusive() as connection:
+        member = connection.execute(sa.text("SELECT * FROM membership")).first()
+        connection.execute(sa.text("UPDATE membership SET role = :role"), {"role": role})
+        link = {"study_id": member.study_id, "account_id": member.account_id}
+        connection.execute(table_of(ReadToken).insert(), link | {"label": "R", "token_hash": "x"})
+    migrate(empty.data)
+
+    assert len(rows(ReadToken, token_hash="x")) == kept
+    assert [invitation.account_id for invitation in rows(Invitation)] == [None]
