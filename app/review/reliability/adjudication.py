@@ -7,12 +7,14 @@ import sqlalchemy as sa
 
 from app.db.transactions import Session
 from app.review.decisions.current import (
+    IDS,
     Target,
     final_codes,
     latest_decisions,
     read_codes,
     read_decisions,
     read_log,
+    rows_by_ids,
 )
 from app.review.decisions.deciding import usable_code
 from app.review.decisions.history import coding_in_words
@@ -31,16 +33,15 @@ from app.review.models import (
     recodings,
 )
 from app.review.reliability.comparison import RECODED_DECISIONS, Pair, pairs_of
-from app.review.reliability.second_coding import parts_given
+from app.review.reliability.second_coding import listed_as, parts_given
 from app.studies.models import concepts
-from coding.normalise import fold
 from satura.errors import InputError
 from satura.ordering import alphabetical
 
 _DECIDED_SINCE = (
     sa.select(*decisions.c["action_id", "phrase_id", "response_id"])
     .select_from(RECODED_DECISIONS.join(actions, actions.c.id == decisions.c.action_id))
-    .where(decisions.c.action_id > recodings.c.action_id)
+    .where(recodings.c.phrase_id.in_(IDS), decisions.c.action_id > recodings.c.action_id)
     .where(actions.c.kind.in_([Kind.DECIDE, Kind.ADJUDICATE]))
 )
 
@@ -68,19 +69,17 @@ def codebook_ids(session: Session, study_id: int) -> dict[int, int]:
     found = final_codes(session, study_id)
     given = sa.exists().where(recoding_parts.c.code_id == codes.c.id)
     private = sa.select(*codes.c["id", "label"]).filter_by(study_id=study_id, key=None)
-    if labels := session.run(private.where(codes.c.merged_into_id.is_(None), given)).all():
-        listed = sa.select(*codes.c["key", "id"]).filter_by(study_id=study_id, retired=False)
-        by_key = dict(session.run(listed).all())
-        found |= {code.id: by_key.get(fold(code.label), code.id) for code in labels}
-    return found
+    labels = dict(session.run(private.where(codes.c.merged_into_id.is_(None), given)).all())
+    return found | listed_as(session, study_id, labels)
 
 
 def disagreements(session: Session, study_id: int, pairs: Sequence[Pair]) -> list[Disagreement]:
     """Those that nobody has settled, with the most responses first."""
-    since = session.run(_DECIDED_SINCE.where(recodings.c.study_id == study_id)).all()
+    differing = [pair for pair in pairs if pair.first != pair.second]
+    since = rows_by_ids(session, _DECIDED_SINCE, (pair.target.phrase_id for pair in differing))
     standing = not_undone(session, study_id, (row.action_id for row in since))
     settled = {Target(row.phrase_id, row.response_id) for row in since if row.action_id in standing}
-    differing = [pair for pair in pairs if pair.first != pair.second and pair.target not in settled]
+    differing = [pair for pair in differing if pair.target not in settled]
     latest = latest_decisions(read_log(session, (pair.target.phrase_id for pair in differing)))
     current = read_decisions(session, (latest.get(pair.target) for pair in differing))
     now = codebook_ids(session, study_id)

@@ -10,12 +10,11 @@ import sqlalchemy as sa
 from app.accounts.models import Membership
 from app.db.columns import table_of
 from app.db.transactions import Session, in_batches
-from app.review.models import Kind, actions, decisions, phrases, recodings
+from app.review.models import BY_CODERS, BY_PEOPLE, Kind, actions, decisions, phrases, recodings
 from app.review.reliability.second_coding import (
     HAS_FIRST_CODING,
     IS_OWN_PHRASE,
-    coded_by_a_person,
-    ever_decided,
+    is_listed,
 )
 from app.studies.models import concepts
 from satura.errors import InputError
@@ -43,8 +42,10 @@ class DrawProgress(NamedTuple):
 
 
 def drawable_phrases(study_id: int) -> sa.Select[Any]:
-    own = sa.select(phrases.c.id).join(concepts).where(concepts.c.study_id == study_id)
-    return own.where(coded_by_a_person(phrases.c.id))
+    """Selects the ids of the phrases that people have coded."""
+    decided = phrases.join(concepts).join(decisions, decisions.c.id == phrases.c.decision_id)
+    own = sa.select(phrases.c.id).select_from(decided).where(concepts.c.study_id == study_id)
+    return own.where(decisions.c.method.in_(BY_PEOPLE), is_listed(phrases.c.id))
 
 
 def decisions_by_coder(session: Session, study_id: int) -> dict[int, int]:
@@ -59,16 +60,16 @@ def draw(session: Session, study_id: int, coder_id: int, share: float) -> list[i
     They take over the drawn phrases that have lost their coder, and get new ones until `share` of
     the coded phrases are drawn. The same data gives the same draw, so it cannot be tried again.
     """
-    marked = drawable_phrases(study_id).add_columns(ever_decided(phrases.c.id, coder_id))
-    is_theirs = dict(session.run(marked).all())
-    if not is_theirs:
+    if not (coded := set(session.run(drawable_phrases(study_id)).scalars())):
         raise InputError("Nobody has coded anything yet, so there is nothing to recode.")
+    theirs = sa.select(decisions.c.phrase_id).filter_by(account_id=coder_id)
+    allowed = coded - set(session.run(theirs.where(decisions.c.method.in_(BY_CODERS))).scalars())
     earlier = sa.select(recodings.c.phrase_id, _WITHOUT_A_CODER).filter_by(study_id=study_id)
     lost_its_coder = dict(session.run(earlier.order_by(recodings.c.id)).all())
-    taken_over = [id_ for id_, lost in lost_its_coder.items() if lost and not is_theirs.get(id_, 1)]
-    with_a_coder = sum(id_ in is_theirs and not lost for id_, lost in lost_its_coder.items())
-    wanted = math.ceil(share * len(is_theirs) - 1e-9) - with_a_coder - len(taken_over)
-    free = sorted(id_ for id_, own in is_theirs.items() if not own and id_ not in lost_its_coder)
+    taken_over = [id_ for id_, lost in lost_its_coder.items() if lost and id_ in allowed]
+    with_a_coder = sum(id_ in coded and not lost for id_, lost in lost_its_coder.items())
+    wanted = math.ceil(share * len(coded) - 1e-9) - with_a_coder - len(taken_over)
+    free = sorted(allowed - lost_its_coder.keys())
     chosen = taken_over + random.Random(study_id).sample(free, min(max(wanted, 0), len(free)))
     if chosen:
         return chosen

@@ -1,11 +1,11 @@
 """A second coder's work: the drawn phrases, which they recode blind to the first coding."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
-from app.db.transactions import Session
+from app.db.transactions import Session, in_batches
 from app.review.decisions.current import INCLUDED_RESPONSES, Target
 from app.review.decisions.deciding import Decided, final_code
 from app.review.decisions.log import Part, begin
@@ -30,30 +30,26 @@ from coding.normalise import fold
 from satura.errors import InputError
 
 
-def coded_by_a_person(phrase_id: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
-    """Whether a phrase counts in the study, and has a first coding that no machine made."""
-    phrase, first = phrases.alias(), decisions.alias()
-    listed = sa.select(responses.c.id).select_from(INCLUDED_RESPONSES)
-    return listed.where(responses.c.phrase_id == phrase_id).exists() & sa.exists().where(
-        phrase.c.id == phrase_id, first.c.id == phrase.c.decision_id, first.c.method.in_(BY_PEOPLE)
-    )
+def is_listed(phrase_id: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
+    """Whether an included participant wrote the phrase."""
+    written = sa.select(responses.c.id).select_from(INCLUDED_RESPONSES)
+    return written.where(responses.c.phrase_id == phrase_id).exists()
 
 
-def ever_decided(
-    phrase_id: sa.ColumnElement[int], account_id: sa.ColumnElement[int] | int
-) -> sa.ColumnElement[bool]:
-    """Whether a coder had a hand in a phrase's first coding, and so cannot be its second coder."""
-    own = decisions.alias()
-    # The sum keeps SQLite from walking through all the coder's decisions for each phrase.
-    return sa.exists().where(
-        own.c.phrase_id == phrase_id,
-        own.c.account_id + 0 == account_id,
-        own.c.method.in_(BY_CODERS),
-    )
-
-
-HAS_FIRST_CODING = coded_by_a_person(recodings.c.phrase_id)
-IS_OWN_PHRASE = ever_decided(recodings.c.phrase_id, recodings.c.account_id)
+_phrase, _decision = phrases.alias(), decisions.alias()
+# A drawn phrase can be recoded while a person's decision on it is in force.
+HAS_FIRST_CODING = is_listed(recodings.c.phrase_id) & sa.exists().where(
+    _phrase.c.id == recodings.c.phrase_id,
+    _decision.c.id == _phrase.c.decision_id,
+    _decision.c.method.in_(BY_PEOPLE),
+)
+# Its second coder has had a hand in the first coding, and so cannot recode it. Here and below,
+# "+ 0" keeps SQLite from using the account's index, which would walk through all their rows.
+IS_OWN_PHRASE = sa.exists().where(
+    _decision.c.phrase_id == recodings.c.phrase_id,
+    _decision.c.account_id + 0 == recodings.c.account_id,
+    _decision.c.method.in_(BY_CODERS),
+)
 
 
 def _to_do(study_id: int, account_id: int) -> sa.Select[Any]:
@@ -141,6 +137,15 @@ def private_labels(session: Session, study_id: int, account_id: int) -> dict[int
     )
     own = sa.select(*codes.c["id", "label"]).filter_by(study_id=study_id, key=None)
     return dict(session.run(own.where(codes.c.merged_into_id.is_(None), given)).all())
+
+
+def listed_as(session: Session, study_id: int, labels: Mapping[int, str]) -> dict[int, int]:
+    """For each private code whose label the codebook has too, the id of the codebook's code."""
+    listed = sa.select(*codes.c["key", "id"]).filter_by(study_id=study_id)
+    by_key: dict[str, int] = {}
+    for keys in in_batches(map(fold, labels.values())):
+        by_key.update(session.run(listed.where(codes.c.key.in_(keys))).tuples().all())
+    return {id_: by_key[fold(label)] for id_, label in labels.items() if fold(label) in by_key}
 
 
 def _code_ids(

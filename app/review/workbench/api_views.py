@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import sqlalchemy as sa
 from flask import Blueprint, abort, g, request
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
@@ -15,7 +14,6 @@ from app.review.access import undoable_action, visible
 from app.review.decisions import deciding, history, undo
 from app.review.decisions.current import read_codes
 from app.review.models import Kind, Method, actions
-from app.review.models import codes as code_table
 from app.review.reliability import second_coding
 from app.review.settings import settings_of
 from app.review.suggestions.suggesters import labels_of
@@ -134,11 +132,8 @@ def codes(study_id: int) -> ResponseReturnValue:
 def _with_private_labels(session: Session, labels: Mapping[int, str]) -> Mapping[int, str]:
     """A second coder also finds the labels that they made up, unless the codebook has them too."""
     own = second_coding.private_labels(session, g.study.id, current_user.id)
-    keys = {fold(label): id_ for id_, label in own.items()}
-    listed = sa.select(code_table.c.key).filter_by(study_id=g.study.id)
-    for key in session.run(listed.where(code_table.c.key.in_(keys))).scalars():
-        del own[keys[key]]
-    return {**labels, **own}
+    listed = second_coding.listed_as(session, g.study.id, own)
+    return {**labels, **{id_: label for id_, label in own.items() if id_ not in listed}}
 
 
 @blueprint.get("/concepts")

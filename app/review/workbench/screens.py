@@ -40,6 +40,7 @@ def next_screen(study_id: int, account_id: int, wish: Wish) -> dict[str, Any]:
             shown["backlog"] = queue.backlog(session, study_id)
             if second_coding.is_recoding(session, study_id, account_id):
                 _drop_examples(shown.get("rows", [shown]))
+            _hide_single_codes(session, study_id, account_id, shown)
         with db.write(study_id) as session:
             if queue.claim(session, study_id, account_id, phrase_ids):
                 return shown
@@ -51,6 +52,18 @@ def _drop_examples(offers: list[dict[str, Any]]) -> None:
     for offer in offers:
         for suggestion in offer.get("suggestions", []):
             suggestion["rests_on"] = None
+
+
+def _hide_single_codes(
+    session: Session, study_id: int, account_id: int, shown: dict[str, Any]
+) -> None:
+    """A drawn phrase that is back in the queue may have responses that are still coded."""
+    phrase = shown.get("phrase", {})
+    if phrase.get("pinned") and second_coding.is_hidden(
+        session, study_id, account_id, phrase["id"]
+    ):
+        shown["responses"] = list(map(cards.without_decision, shown["responses"]))
+        shown.pop("response", None)
 
 
 def _second_coding(study_id: int, account_id: int, wish: Wish) -> dict[str, Any]:

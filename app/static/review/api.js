@@ -1,5 +1,6 @@
 // The coder's endpoints. A failure throws an Error whose message can be shown as it is.
 
+const PATIENCE_MS = 60_000;
 const headers = {
   Accept: "application/json",
   "Content-Type": "application/json",
@@ -8,7 +9,7 @@ const headers = {
 
 export async function call(url, body, options = {}) {
   const request = body ? { method: "POST", body: JSON.stringify(body) } : {};
-  const response = await fetch(url, { headers, ...request, ...options }).catch(() => {
+  const response = await fetch(url, { headers, signal: AbortSignal.timeout(PATIENCE_MS), ...request, ...options }).catch(() => {
     throw new Error("The server did not answer. Check your connection, then try again.");
   });
   const reply = await response.json().catch(() => ({}));

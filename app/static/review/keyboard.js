@@ -21,7 +21,10 @@ export class Keyboard {
     const forTheBrowser = key === "Tab" || (key?.startsWith("Control+") && key !== "Control+z") || /^(F\d+|Shift|CapsLock)$/.test(key);
     const forAButton = ["Enter", " "].includes(key) && event.target.matches("button, a, summary");
     if (!isText(event) && (!key || forTheBrowser)) return;
-    if (forAButton && !event.repeat && !this.held.length && !this.ignoring) return;
+    if (forAButton && !event.repeat && !this.held.length && !this.ignoring) {
+      this.previous = { key, at: Date.now() };
+      return;
+    }
     if (this.bench.busy && !event.repeat) this.held.push(event);
     else if (!this.isAccidental(key, event) && !this.bench.busy && !this.run(key, event.target)) return;
     event.preventDefault();
@@ -34,7 +37,7 @@ export class Keyboard {
   // Until the coder pauses, since the rest of their text has no box to go to.
   ignoreTyping() {
     this.ignoreUntil = Date.now() + TYPING_PAUSE_MS;
-    this.bench.say("Your typing was ignored, because no box was open. Press N or F first.");
+    this.bench.say("Your typing was ignored, because no box was open for it.");
   }
 
   isAccidental(key, event) {

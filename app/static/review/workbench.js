@@ -44,20 +44,23 @@ class Workbench {
   }
 
   // One request at a time. Keys wait for it, and for long enough to outlast a double press.
-  async run(work) {
+  // `polling` is the page's own request, which leaves a message on screen unless it was its own.
+  async run(work, polling = false) {
     if (this.busy) return;
     this.setBusy(true);
-    clearTimeout(this.polling);
+    clearTimeout(this.nextPoll);
     const pause = new Promise((resolve) => setTimeout(resolve, DOUBLE_PRESS_MS));
     try {
       await work();
-      byId("problem").hidden = true;
+      if (!polling || this.pollFailed) byId("problem").hidden = true;
+      this.pollFailed = false;
     } catch (error) {
       this.fail(error);
+      this.pollFailed = polling;
       this.keyboard.discard();
     }
     await pause;
-    if (this.kind in POLL_MS) this.polling = setTimeout(() => this.advance(this.asked), POLL_MS[this.kind]);
+    if (this.kind in POLL_MS) this.nextPoll = setTimeout(() => this.advance(this.asked, true), POLL_MS[this.kind]);
     this.resume();
   }
 
@@ -77,7 +80,7 @@ class Workbench {
     this.screen.dispatchEvent(new Event("free"));
   }
 
-  // For buttons beside the screen, which mean the same whatever it shows next.
+  // For buttons that mean the same whatever the screen shows next.
   whenFree(act) {
     if (this.busy) this.screen.addEventListener("free", () => this.whenFree(act), { once: true });
     else act();
@@ -90,7 +93,7 @@ class Workbench {
 
   // The second click of a double click would land on whatever the first one brought up.
   guardClick(event) {
-    const early = this.busy && [this.screen, this.context].some((panel) => panel.contains(event.target));
+    const early = this.busy && this.current && [this.screen, this.context].some((panel) => panel.contains(event.target));
     if (event.detail < 2 && !early) return;
     event.preventDefault();
     event.stopPropagation();
@@ -104,14 +107,14 @@ class Workbench {
     byId("status").textContent = message;
   }
 
-  advance(changes) {
+  advance(changes, polling = false) {
     return this.run(async () => {
       this.asked = undefined;
       const next = await post("next", this.wish(changes));
       if (next.kind === "loading") this.asked = changes;
       else if (changes?.screenful) this.say(next.kind === "screenful" ? "" : "Too few suggestions are confident enough for a screenful.");
       this.show(next);
-    });
+    }, polling);
   }
 
   skip(phraseId) {
@@ -160,11 +163,11 @@ class Workbench {
   }
 
   whyEmpty({ failed, with_others }) {
-    if (failed) return button("Go to the queue", null, () => this.advance());
+    if (failed) return button("Go to the queue", null, () => this.whenFree(() => this.advance()));
     if (this.skipped.size) {
       const again = () => {
         this.skipped.clear();
-        this.advance();
+        this.whenFree(() => this.advance());
       };
       return [el("p", {}, `You skipped ${counted(this.skipped.size, "phrase")}. Nothing else is left.`), button("Show them again", null, again)];
     }

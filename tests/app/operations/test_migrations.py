@@ -13,6 +13,7 @@ from app.operations.copying import data_tables, replace_rows
 from app.operations.migrations import connect_to_existing, migrate
 from app.operations.restoring import restore
 from app.operations.services import connect
+from app.review.reliability.comparison import reliability_sentence
 from app.settings import sqlite_url
 from app.studies.models import Sample, Study
 from app.survey.models import Response
@@ -110,6 +111,24 @@ def test_a_released_database_keeps_its_ratings_and_how_people_came(empty, tmp_pa
         (concept.study_id, concept.label, 2) for concept in stored["concept"]
     }
     assert {each.recruiter for each in stored["participant"]} == {"open"}
+
+
+def test_a_released_databases_second_codings_are_final_and_not_called_random(empty, tmp_path):
+    open_release(STORED[0], empty, tmp_path)
+    with db.exclusive() as connection:
+        for statement in (
+            "INSERT INTO action (id, study_id, account_id, at, kind, details) "
+            "SELECT 99, study_id, 2, at, 'recode', details FROM action WHERE id = 1",
+            "INSERT INTO recoding (id, study_id, phrase_id, account_id, action_id) "
+            "VALUES (1, 1, 1, 2, 99), (2, 1, 2, 2, NULL)",
+            "INSERT INTO recodingpart (recoding_id, code_id) VALUES (1, 1)",
+        ):
+            connection.exec_driver_sql(statement)
+    migrate(empty.data)
+    with db.read() as session:
+        said = reliability_sentence(session, 1)
+    assert "agreement was 100.0%" in said and "not a random sample, because 1 more" in said
+    assert not any(each.provisional for each in all_rows()["recoding"])
 
 
 def test_a_released_database_has_the_tables_that_its_migrations_build(tmp_path):

@@ -9,6 +9,7 @@ from app.db.transactions import db
 from app.review.models import Action, Code, Method, Recoding, decisions, recodings
 from app.review.reliability.comparison import by_response, pairs_of, reliability_sentence
 from tests.app.factories import add_list, code_phrases, rows, sample_of
+from tests.app.html_forms import open_form
 from tests.app.review.coder import coding, labels
 
 FIRST = {"barks": "LOUD", "yaps": "LOUD", "fur": "COAT", "hair": "COAT"}
@@ -300,3 +301,19 @@ def test_the_methods_give_the_share_that_was_coded_twice(study, researcher, ben,
     draw(researcher, "Ben", 0.5)
     recode(ben)
     assert "50.0% of the phrases coded by people (2 phrases, " in sentence(study)
+
+
+def test_a_drawn_phrase_in_the_queue_shows_no_first_coding(researcher, ana, ben, coded):
+    ana.decide("barks", "COAT", response=1)
+    draw(researcher, "Ben")
+    ana.decide("barks", reopen=True)
+    assert [response["decision"] for response in ben.next()["responses"]] == [None, None]
+
+
+def test_an_earlier_page_does_not_drop_a_colleagues_larger_draw(researcher, coded):
+    draw(researcher, "Ben", 0.5)
+    earlier = open_form(researcher.client, f"{researcher.root}/reliability", "Drop the rest")
+    draw(researcher, "Ben")
+    assert "Nothing was changed" in earlier.send().text and len(rows(Recoding)) == 4
+    open_form(researcher.client, f"{researcher.root}/reliability", "Drop the rest").send()
+    assert not rows(Recoding)
