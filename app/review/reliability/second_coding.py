@@ -144,7 +144,7 @@ def listed_as(session: Session, study_id: int, labels: Mapping[int, str]) -> dic
     listed = sa.select(*codes.c["key", "id"]).filter_by(study_id=study_id)
     by_key: dict[str, int] = {}
     for keys in in_batches(map(fold, labels.values())):
-        by_key.update(session.run(listed.where(codes.c.key.in_(keys))).tuples().all())
+        by_key |= dict(session.run(listed.where(codes.c.key.in_(keys))).all())
     return {id_: by_key[fold(label)] for id_, label in labels.items() if fold(label) in by_key}
 
 
