@@ -73,7 +73,7 @@ class Code(SQLModel, table=True):
     # Not in the codebook: merged away, removed, or made up by a second coder.
     retired: bool = False
     merged_into_id: int | None = points_at("code")
-    # Above every other code's in the study after each change, so that suggesters can catch up.
+    # Each change sets it above the study's highest, so that suggesters can find what has changed.
     revision: int = 0
 
 
@@ -126,7 +126,7 @@ class DecisionPart(SQLModel, table=True):
 
 
 class Primer(SQLModel, table=True):
-    """A decision from another study: it informs suggestions and is no data."""
+    """A decision from another study: it informs suggestions, and counts in no estimate."""
 
     id: int = primary_key()
     study_id: int = belongs_to("study")
@@ -226,7 +226,7 @@ class Recoding(SQLModel, table=True):
 
 
 class RecodingPart(SQLModel, table=True):
-    """A code that the second coder gave. A finished recoding with none says invalid."""
+    """A code that the second coder gave. A finished recoding without any means invalid."""
 
     id: int = primary_key()
     recoding_id: int = belongs_to("recoding")

@@ -27,7 +27,7 @@ from app.review.models import (
 )
 from app.review.settings import change_settings
 
-# Each step holds up the study's participants, and is undone on its own.
+# Phrases in one transaction. Participants wait for it, and it is one step in the history.
 RETURNED_AT_ONCE = 1000
 
 

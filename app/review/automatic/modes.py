@@ -53,7 +53,7 @@ def change_mode(
 ) -> None:
     """`values` are those of `CodingSettings`. Decisions already made stay."""
     before = _setting_in_words(study.coding_mode, settings_of(session, study.id))
-    # The same response must give the same words for as long as the mode lasts.
+    # Fix the languages now: a later guess could turn the same response into other words.
     if mode == CodingMode.BAG_OF_WORDS and not values.get("languages"):
         values["languages"] = " ".join(languages_of(session, study.id))
     unmeasured = {"threshold": None, "measured_at": None, "examined_phrase_id": None}
@@ -96,7 +96,7 @@ def responses_by_method(session: Session, study_id: int) -> dict[Method, int]:
 
 
 def audit_record(session: Session, study_id: int) -> AuditRecord:
-    """How often people gave an audited phrase the code that it would have been given."""
+    """How often coders chose the code that an audited phrase would have got automatically."""
     given = sa.select(sa.func.count()).where(decision_parts.c.decision_id == phrases.c.decision_id)
     rows = session.run(
         sa.select(decisions.c.method, audits.c.code_id, given.scalar_subquery().label("parts"))
@@ -179,7 +179,7 @@ def count_automatic_phrases(session: Session, study_id: int) -> int:
 
 
 def automatic_decisions(session: Session, study_id: int) -> Sequence[int]:
-    """Those in force that no person made, oldest first."""
+    """The ids of the decisions in force that no person made, oldest first."""
     return sorted(session.run(_automatic(study_id)).scalars().all())
 
 

@@ -57,7 +57,7 @@ class UndecidedPhrase(NamedTuple):
 
 
 def code_new_phrases(study_id: int) -> None:
-    """Look at the undecided phrases that have not been looked at. Safe to repeat or overlap."""
+    """Code what the study's mode allows of its new phrases. Safe to repeat or to overlap."""
     measure_if_due(study_id)
     with db.read() as session:
         mode, settings = mode_of(session, study_id), settings_of(session, study_id)
@@ -91,7 +91,7 @@ def _still_free(session: Session, study_id: int, ids: Sequence[int]) -> set[int]
 
 
 def _accept(settings: CodingSettings, batch: list[UndecidedPhrase]) -> bool:
-    """Accept what is likely enough, less the audit share. False if the settings have changed."""
+    """Accept likely suggestions, except those drawn for audit. False if the settings changed."""
     study_id = settings.study_id
     with learner_of(study_id) as learner:
         languages = learner.languages

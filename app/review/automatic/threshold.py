@@ -68,7 +68,7 @@ def _trials(session: Session, study_id: int) -> Iterator[tuple[float, bool]]:
     unseen = dict(
         session.run(sa.select(*codes.c["id", "label"]).filter_by(study_id=study_id)).all()
     )
-    suggester = Suggester(languages, embeddings()[1])
+    suggester = Suggester(languages, embeddings().encoder)
 
     def learn(examples: list[CodedExample]) -> None:
         for example in examples:

@@ -103,7 +103,7 @@ def _current_parts(code_id: int, *columns: sa.ColumnElement[Any]) -> sa.Select[A
 
 
 def mark_users_stale(session: Session, study_id: int, code_id: int) -> None:
-    """Their projections depend on whether a suggested code is one that they already have."""
+    """Recompute the concepts that have a code: a merge into it changes their projections."""
     users = _current_parts(code_id, phrases.c.concept_id).distinct()
     mark_concepts_stale(session, study_id, session.run(users).scalars().all())
 

@@ -36,7 +36,7 @@ from app.review.models import (
     recodings,
 )
 from app.review.reliability.second_coding import parts_given
-from app.review.workbench.context import described
+from app.review.workbench.context import DescribedDecision, described
 from app.studies.models import concepts
 from coding.normalise import fold
 from satura.formats import counted
@@ -179,8 +179,7 @@ def coding_in_words(labels: Sequence[str], invalid_reason: str | None) -> str:
     return "invalid" if invalid_reason in (None, "invalid") else f"invalid ({invalid_reason})"
 
 
-def in_words(decision: dict[str, Any]) -> str:
-    """A decision, as `described` gives it."""
+def in_words(decision: DescribedDecision) -> str:
     return coding_in_words([code["label"] for code in decision["codes"]], decision["invalid"])
 
 

@@ -131,22 +131,22 @@ def reliability_sentence(session: Session, study_id: int) -> str | None:
             f", Cohen’s kappa {found.kappa:.2f} (95% CI {found.kappa_low:.2f} to "
             f"{found.kappa_high:.2f}) and Krippendorff’s alpha {found.alpha:.2f}"
         )
-    sentences = [
+    recoded = (
         f"{_second_coders(session, study_id, twice)}, recoded {len(twice) / len(coded):.1%} of the "
         f"phrases coded by people ({counted(len(twice), 'phrase')}, "
         f"{counted(found.units, 'response')})"
-    ]
+    )
     if passed_over := progress(session, study_id).passed_over:
-        sentences[0] += f"; before adjudication, {figures}."
-        sentences.append(
+        sentences = [
+            f"{recoded}; before adjudication, {figures}.",
             f"These phrases are not a random sample, because {passed_over:,} more of those drawn "
-            f"{'was' if passed_over == 1 else 'were'} passed over."
-        )
+            f"{'was' if passed_over == 1 else 'were'} passed over.",
+        ]
     else:
-        sentences[0] += (
-            ", drawn at random from those that another person had coded by then; "
+        sentences = [
+            f"{recoded}, drawn at random from those that another person had coded by then; "
             f"before adjudication, {figures}."
-        )
+        ]
     if imported := _imported_phrases(session, study_id, pairs):
         sentences.append(f"The first coding of {imported:,} of them was imported.")
     return " ".join(sentences)

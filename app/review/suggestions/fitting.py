@@ -1,4 +1,4 @@
-"""Fits a study's ranker to its own decisions, away from the suggester that coders wait for."""
+"""Fits a study's ranker to its decisions. It uses its own learner, so no coder has to wait."""
 
 from app.db.transactions import db
 from app.review.models import fitted_rankers
@@ -20,7 +20,7 @@ def refit(study_id: int) -> None:
     fitted = {
         "study_id": study_id,
         "responses": responses,
-        "embedding_model": embeddings()[0],
+        "embedding_model": embeddings().model,
         "ranker": learner.suggester.fit().to_dict(),
     }
     with db.write(study_id) as session:

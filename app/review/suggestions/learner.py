@@ -99,15 +99,20 @@ _NEW_RESPONSES = (
 )
 
 
+class Embeddings(NamedTuple):
+    model: str | None = None
+    encoder: Encoder | None = None
+
+
 @cache
-def embeddings() -> tuple[str | None, Encoder | None]:
-    """The configured model's name and encoder. One that fails must not stop the estimates."""
+def embeddings() -> Embeddings:
+    """The configured model. If it fails to load, suggestions and estimates go on without it."""
     if model := Settings().embedding_model:
         try:
-            return model, load_encoder(model)
+            return Embeddings(model, load_encoder(model))
         except ValueError as error:
             logger.error("%s Suggestions go on without embeddings.", error)
-    return None, None
+    return Embeddings()
 
 
 def position(session: Session, study_id: int) -> Position | None:
@@ -122,7 +127,7 @@ class Learner:
     def __init__(self, session: Session, study_id: int) -> None:
         self.study_id = study_id
         self.languages = languages_of(session, study_id)
-        self.suggester = Suggester(self.languages, embeddings()[1])
+        self.suggester = Suggester(self.languages, embeddings().encoder)
         self.fitted_on = 0
         self._learnt: dict[int, list[CodedExample]] = {}
         self._retired: set[int] = set()
@@ -204,7 +209,7 @@ class Learner:
 
     def _load_ranker(self, session: Session) -> None:
         fitted = sa.select(fitted_rankers).filter_by(
-            study_id=self.study_id, embedding_model=embeddings()[0]
+            study_id=self.study_id, embedding_model=embeddings().model
         )
         if stored := session.run(fitted).first():
             # A ranker that another release stored may not load. A new one is then fitted soon.

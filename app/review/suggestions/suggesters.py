@@ -58,14 +58,14 @@ def suggest(
 
 
 def labels_of(session: Session, study_id: int) -> Mapping[int, str]:
-    """Each standing code's label. It does not wait for the suggester."""
+    """The label of each code in the codebook. It does not wait for the suggester to load."""
     slot = _slot(study_id)
     slot.labels = labels = current_labels(session, study_id, slot.labels)
     return labels.by_id
 
 
 def still_loading(study_id: int) -> float | None:
-    """None once the suggester is ready. Until then it loads in the background: the share done."""
+    """The share of the suggester that has loaded in the background, or None once it is ready."""
     slot = _slot(study_id)
     if _is_ready(slot.learner):
         return None

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -21,7 +21,7 @@ _KEYS = (
     sa.func.coalesce(decision_parts.c.text, phrases.c.text),
     decision_parts.c.code_id,
 )
-# Machines' decisions are left out: a suggester that learnt from them would confirm itself.
+# Automatic decisions are left out: a suggester that learnt from them would confirm itself.
 _EXAMPLES = (
     sa.select(*_KEYS, sa.func.count(), phrases.c.text)
     .select_from(
@@ -79,8 +79,11 @@ def primer_examples(session: Session, study_id: int) -> list[CodedExample]:
     return [example for example in examples if example.code_id in in_codebook]
 
 
-def _by_phrase(rows: Iterable[Any]) -> dict[int, list[CodedExample]]:
+def _by_phrase(
+    rows: Iterable[tuple[int, int, str, int | None, int, str]],
+) -> dict[int, list[CodedExample]]:
+    """Each row has a phrase's id, and then the fields of an example."""
     found = defaultdict(list)
-    for phrase_id, *example in rows:
-        found[phrase_id].append(CodedExample(*example))
+    for phrase_id, concept_id, text, code_id, count, phrase in rows:
+        found[phrase_id].append(CodedExample(concept_id, text, code_id, count, phrase))
     return found

@@ -66,7 +66,7 @@ def first_coding(
     card, languages = _card(session, phrase, suggesting=True, blind=False)
     members = similar(phrase.text, [other.text for other in pending], languages)
     card["cluster"] = [pending[at]._asdict() for at in members]
-    card["phrase"]["decision"] = described(session, [phrase.decision_id])[phrase.decision_id]
+    card["phrase"]["decision"] = described(session, [phrase.decision_id]).get(phrase.decision_id)
     card["phrase"]["pinned"] = phrase.pinned
     return card
 
@@ -92,7 +92,7 @@ def decided_with(
 
 
 def second_coding(session: Session, phrase: ShownPhrase, suggesting: bool) -> dict[str, Any]:
-    """Holds nothing of the first coding."""
+    """The card for a second coder, which shows nothing of the first coding."""
     card, _ = _card(session, phrase, suggesting, blind=True)
     card["responses"] = [without_decision(response) for response in card["responses"]]
     return card

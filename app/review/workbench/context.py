@@ -1,14 +1,14 @@
-"""Phrases with their responses and the lists around them: all that a coder may know of these."""
+"""Phrases with their responses and the lists that they came from, without their authors."""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypedDict
 
 import sqlalchemy as sa
 
 from app.db.transactions import Session
 from app.review.decisions.current import INCLUDED_RESPONSES, read_codes, read_decisions, rows_by_ids
-from app.review.models import phrases
+from app.review.models import Method, phrases
 from app.survey.models import responses
 
 _RESPONSES = (
@@ -24,11 +24,25 @@ _LISTS = (
 )
 
 
-def described(session: Session, decision_ids: Iterable[int | None]) -> dict[int | None, Any]:
-    """Decisions as the endpoints give them, by id. An undecided None stays None."""
-    found = read_decisions(session, decision_ids)
+class GivenCode(TypedDict):
+    id: int
+    label: str
+    text: str | None
+
+
+class DescribedDecision(TypedDict):
+    """A decision as the endpoints give it. `invalid` is the reason, or None if it has codes."""
+
+    id: int
+    method: Method
+    invalid: str | None
+    codes: list[GivenCode]
+
+
+def described(session: Session, ids: Iterable[int | None]) -> dict[int | None, DescribedDecision]:
+    found = read_decisions(session, ids)
     codes = read_codes(session, (part.code_id for each in found.values() for part in each.parts))
-    return {None: None} | {
+    return {
         decision_id: {
             "id": decision_id,
             "method": decision.method,
@@ -58,7 +72,7 @@ def responses_in_context(
             "position": row.position,
             "text": row.text,
             "list": lists[row.listing_id],
-            "decision": decisions[row.decision_id],
+            "decision": decisions.get(row.decision_id),
             "pinned": row.pinned,
         }
         for row in rows
@@ -80,7 +94,7 @@ def phrases_in_context(
         {
             "id": row.id,
             "text": row.text,
-            "decision": decisions[row.decision_id],
+            "decision": decisions.get(row.decision_id),
             "responses": by_phrase[row.id],
         }
         for row in rows

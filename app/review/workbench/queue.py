@@ -75,7 +75,7 @@ class PendingPhrase(NamedTuple):
 
 
 def backlog(session: Session, study_id: int) -> int:
-    """The unreviewed responses: the worker's count, corrected for what it has yet to see."""
+    """The number of unreviewed responses. Samples that have just changed are counted afresh."""
     study = {"study_id": study_id}
     change = sum(fresh - stored for stored, fresh in session.run(_JUST_CHANGED, study))
     return session.run(_BACKLOG, study).scalar_one() + change

@@ -88,11 +88,11 @@ class Wish(Message):
     response: Id | None = None
     step: Id | None = None
     concept: Id | None = None
-    # Keep to `concept` even while others hold the study up.
+    # Keep to `concept` even if other concepts are more urgent.
     stay: bool = False
     skip: list[Id] = Field(default=[], max_length=MAX_SKIPPED)
     screenful: bool = False
-    # Left out of an earlier screenful: these come one at a time.
+    # Phrases that were unticked in an earlier screenful, and so are shown one at a time.
     left_out: list[Id] = Field(default=[], max_length=MAX_SKIPPED)
     recoding: bool = False
 
