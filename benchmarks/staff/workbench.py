@@ -4,7 +4,6 @@ import statistics
 
 import sqlalchemy as sa
 
-from app.accounts.access import SignedIn
 from app.db.transactions import db, in_batches
 from app.review.models import codes, phrases, recodings
 from app.review.reliability import second_coding
@@ -52,10 +51,6 @@ def browse(desk):
 def double_code(desk):
     """The second coder disagrees on every tenth phrase."""
     desk.post("drawing a fifth to recode", "reliability", coder=desk.coder.id, share=0.2)
-    as_coder = desk.app.test_client(user=SignedIn(desk.coder))
-    url = f"/studies/{STUDY_ID}/coding/api/next"
-    for _ in range(3):
-        desk.time("a second coder's phrase", lambda: as_coder.post(url, json={"recoding": True}))
     with db.write(STUDY_ID) as session:
         drawn = session.run(sa.select(phrases).join(recodings)).all()
         rulings = [
