@@ -10,15 +10,37 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from filelock import FileLock
 
 _LONGEST_BATCH_SECONDS = 0.03
 _LOCK_TIMEOUT_SECONDS = 30
-_LOCK_POLL_SECONDS = 0.002
+
+
+class _LockFile:
+    """An empty database, since SQLite's locks are portable and far quicker than filelock's."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    @cached_property
+    def _connection(self) -> sqlite3.Connection:
+        # One thread may begin a batch, and another end it.
+        connection = sqlite3.connect(self._path, _LOCK_TIMEOUT_SECONDS, check_same_thread=False)
+        connection.execute("PRAGMA journal_mode=OFF")
+        return connection
+
+    def acquire(self) -> None:
+        try:
+            self._connection.execute("BEGIN IMMEDIATE")
+        except sqlite3.Error as error:
+            raise sa.exc.OperationalError("BEGIN", None, error) from error
+
+    def release(self) -> None:
+        self._connection.rollback()
 
 
 class _Batch:
@@ -72,8 +94,7 @@ class SharedCommits:
     def __init__(self, engine: sa.Engine, file: Path) -> None:
         self._engine = engine
         self._lock = threading.Lock()
-        # One thread may begin a batch, and another end it.
-        self._among_processes = FileLock(f"{file}.lock", thread_local=False)
+        self._among_processes = _LockFile(f"{file}.lock")
         self._waiting: set[int] = set()
         self._batch: _Batch | None = None
 
@@ -100,14 +121,14 @@ class SharedCommits:
         """Keep every other writer waiting, with no transaction open."""
         with self._lock:
             self._end_batch()
-            self._lock_out_other_processes()
+            self._among_processes.acquire()
             try:
                 yield
             finally:
                 self._among_processes.release()
 
     def _begin_batch(self) -> _Batch:
-        self._lock_out_other_processes()
+        self._among_processes.acquire()
         try:
             self._batch = _Batch(self._engine)
         except BaseException:
@@ -122,13 +143,6 @@ class SharedCommits:
                 batch.end()
             finally:
                 self._among_processes.release()
-
-    def _lock_out_other_processes(self) -> None:
-        try:
-            self._among_processes.acquire(_LOCK_TIMEOUT_SECONDS, _LOCK_POLL_SECONDS)
-        except OSError as error:
-            cause = sqlite3.OperationalError(error.strerror or "database is locked")
-            raise sa.exc.OperationalError("BEGIN", None, cause) from error
 
 
 def _cause(failure: BaseException) -> BaseException:

@@ -1,10 +1,11 @@
 """Who may read SQLite's files, and who may write while they are checkpointed."""
 
 import os
+import sqlite3
+from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
-from filelock import FileLock, Timeout
 
 from app.db import sqlite_commits, transactions
 from app.db.transactions import Database
@@ -61,9 +62,10 @@ def test_other_processes_are_locked_out_until_each_checkpoint_is_over(opened, mo
 
     def note(moment):
         try:
-            with FileLock(f"{database.file}.lock", blocking=False):
+            with closing(sqlite3.connect(f"{database.file}.lock", timeout=0)) as other:
+                other.execute("BEGIN IMMEDIATE")
                 seen[moment] = "free"
-        except Timeout:
+        except sqlite3.OperationalError:
             seen.setdefault(moment, "locked")
 
     commit = transactions._SQLiteConnection.commit
@@ -82,8 +84,8 @@ def test_other_processes_are_locked_out_until_each_checkpoint_is_over(opened, mo
 
 
 def test_a_write_that_cannot_get_its_turn_fails_and_the_next_one_works(opened, monkeypatch):
-    server, command = opened(), opened()
     monkeypatch.setattr(sqlite_commits, "_LOCK_TIMEOUT_SECONDS", 0.01)
+    server, command = opened(), opened()
     with command.exclusive(), pytest.raises(sa.exc.OperationalError, match="locked"):
         write(server)
     write(server)
