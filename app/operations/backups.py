@@ -24,6 +24,7 @@ from satura.progress import Progress, no_progress
 BACKUPS = "backups"
 # Not hidden, so that one left on another disk by a crash is seen and deleted.
 _SCRATCH = "satura-unfinished-"
+# The second name is that of version 0.1.0.
 _LEFT_BY_A_CRASH = (f"{_SCRATCH}*", ".satura-*")
 
 

@@ -1,5 +1,6 @@
 """Clients that stop reading a large download hold up nobody, in either kind of server."""
 
+import signal
 import socket
 import subprocess
 import threading
@@ -107,6 +108,8 @@ def test_a_web_process_of_a_cluster_is_not_held_up_either(database, export, tmp_
         for _ in range(listener.THREADS + 1):
             stall(stack, site, export)
         assert get(f"{site}/healthz").status_code == 200
+        stack.close()
+        assert web.stop(signal.SIGTERM) == 0
 
 
 def test_a_command_whose_output_is_not_read_delays_no_erasure(database, study, export):
