@@ -136,7 +136,7 @@ class Database:
         # Set by a command that shares its SQLite file with a running server.
         self.is_beside_server = False
         # Parameters hold what participants wrote, which must stay out of errors and logs.
-        self.engine = sa.create_engine(
+        engine = sa.create_engine(
             url,
             hide_parameters=True,
             pool_size=10,
@@ -145,12 +145,14 @@ class Database:
             pool_use_lifo=True,
             connect_args={"factory": _SQLiteConnection} if self.is_sqlite else _POSTGRESQL_OPTIONS,
         )
+        prepare = _prepare_sqlite if self.is_sqlite else _prepare_postgresql
+        sa.event.listen(engine, "connect", prepare)
+        # Only now, or another thread could pool a connection that was never prepared.
+        self.engine = engine
         self.file = Path(str(self.engine.url.database)) if self.is_sqlite else None
         if self.file:
             _make_private(self.file)
             self._commits = SharedCommits(self.engine, self.file)
-        prepare = _prepare_sqlite if self.is_sqlite else _prepare_postgresql
-        sa.event.listen(self.engine, "connect", prepare)
 
     @contextmanager
     def snapshot(self) -> Iterator[sa.Connection]:
