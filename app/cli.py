@@ -27,6 +27,7 @@ COMMANDS = {
         "Estimate richness, coverage and the lists needed.",
     ),
     "suggest": ("satura.commands.suggest:suggest", "Suggest codes for uncoded responses."),
+    "reliability": ("satura.commands.reliability:compare_coders", "Compare two coders' codes."),
     "curves": ("satura.commands.analysis:curves", "Rarefy and extrapolate coverage and diversity."),
     "richness": (
         "satura.commands.analysis:richness",
@@ -51,6 +52,7 @@ COMMANDS = {
     ),
     "classify": ("satura.commands.analysis:classify", "Classify concept types from agreement."),
     "import": ("app.exchange.commands:import_file", "Import responses into a study."),
+    "import-codes": ("app.exchange.commands:import_codes", "Bring in codes made elsewhere."),
     "prime": ("app.exchange.commands:prime_study", "Prime a study's suggestions from a codebook."),
     "export": ("app.exchange.commands:export", "Write a study's tables, or its workbook."),
     "archive": ("app.exchange.commands:archive", "Write a whole study as one archive."),

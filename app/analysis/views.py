@@ -16,7 +16,7 @@ from app.jobs.models import Job, JobKind, JobStatus
 from app.jobs.views import start_job
 from app.studies.models import Sample
 from app.web.downloads import download
-from app.web.forms import reject
+from app.web.forms import LAYOUT_ADVICE, reject
 from satura.analysis.catalogue import ANALYSES, Analysis
 from satura.errors import InputError
 from satura.reading.concepts import read_ratings
@@ -103,7 +103,7 @@ def _ratings_stored(study_id: int, form: Any, notes: list[str]) -> bool:
             with db.write(study_id) as session:
                 replace_ratings(session, study_id, scales)
         except InputError as error:
-            reject(form.ratings, error)
+            reject(form.ratings, error.cause + LAYOUT_ADVICE * bool(error.remedy))
             return False
     return True
 

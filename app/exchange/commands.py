@@ -1,6 +1,7 @@
 """Import, export and restore on a data folder, whether or not its server is running."""
 
 import pickle
+import sys
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -18,12 +19,14 @@ from app.exchange.imports.priming import prime
 from app.exchange.imports.responses import import_responses
 from app.monitor.recompute import recompute
 from app.operations.commands import data_option
+from app.review.outside.proposals import Maker
+from app.review.outside.tables import Use, bring_in, read_table
 from app.studies.models import Study
 from satura.commands.arguments import FILE, load_dataset, reading_options
 from satura.commands.console import print_table, progress_bar, say
 from satura.output.tables import Table
 from satura.progress import no_progress
-from satura.reading.codebooks import read_codebook
+from satura.reading.codebooks import find_coded_table, read_codebook
 from satura.reading.options import ReadOptions
 from satura.reading.responses import TEXT_IS_CODE
 
@@ -78,6 +81,39 @@ def import_file(
     with destination as target, progress_bar("Importing") as progress:
         message = import_responses(target.id, None, file.name, dataset, choices, progress)
     recompute(target.id)
+    say(message)
+
+
+@click.command("import-codes")
+@click.argument("file", type=FILE)
+@data_option
+@study_option
+@click.option("--person", metavar="NAME", help="The person who made the codes.")
+@click.option("--model", metavar="NAME", help="The model that made the codes, with its version.")
+@click.option("--propose", is_flag=True, help="Let a coder confirm each code in the queue.")
+@click.option("--replace", is_flag=True, help="Also recode phrases that have another code.")
+@reading_options
+def import_codes(
+    file: Path,
+    data: Path | None,
+    study: str | None,
+    person: str | None,
+    model: str | None,
+    propose: bool,
+    replace: bool,
+    reading: ReadOptions,
+) -> None:
+    """Give a study's phrases the codes in FILE, a table of phrases and codes."""
+    if bool(person) == bool(model):
+        raise click.UsageError("Say who made the codes, with either --person or --model.")
+    if propose and replace:
+        raise click.UsageError("Give --propose or --replace, not both.")
+    rows = read_table(find_coded_table(file, reading), reading)
+    open_folder(data)
+    study_id = find_study(study).id
+    use = Use(Maker(person or model or "", bool(model)), propose, sys.maxsize * replace)
+    message = bring_in(study_id, None, file.name, rows, use)
+    recompute(study_id)
     say(message)
 
 

@@ -7,22 +7,29 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from app.analysis.services import replace_ratings
 from app.db.transactions import Session, db
 from app.exchange.archive.restoring import restore_archive
 from app.exchange.exports.files import FILE_NAMES, write_file
+from app.exchange.imports.concept_lists import apply_concept_list
 from app.exchange.imports.lifecycle import discard
+from app.exchange.imports.previews import preview
 from app.exchange.imports.priming import coding_epoch, prime, study_codebook
 from app.exchange.imports.responses import import_responses
-from app.exchange.imports.uploads import Upload, preview
+from app.exchange.imports.uploads import Holds, Upload
 from app.exchange.models import ImportState, imports
 from app.jobs.kinds import performs
 from app.jobs.models import JobKind, jobs
 from app.jobs.runner import RunningJob
 from app.jobs.services import save_file
+from app.review.outside.proposals import Maker
+from app.review.outside.tables import Use, bring_in, read_table
 from app.studies.models import Study
 from satura.errors import InputError
 from satura.formats import named
 from satura.progress import part_of
+from satura.reading.codebooks import find_coded_table, read_codebook
+from satura.reading.concepts import read_concepts, read_ratings
 from satura.reading.options import MEGABYTE
 
 
@@ -49,8 +56,24 @@ def preview_upload(job: RunningJob, **upload: Any) -> dict[str, Any]:
 def import_upload(job: RunningJob, **values: Any) -> dict[str, Any]:
     upload, study_id = Upload(**values), _study(job).id
     writing = part_of(job.report, 0.1, 1)
-    if upload.is_codebook:
-        message = prime(study_id, upload.name, upload.codebook(), writing)
+    options, answers = upload.options, upload.answers
+    if upload.holds == Holds.CODEBOOK:
+        message = prime(study_id, upload.name, read_codebook(upload.content(), options), writing)
+    elif upload.holds == Holds.CODES:
+        rows = read_table(find_coded_table(upload.content(), options), options)
+        maker = Maker(answers["made_by"], answers["is_model"])
+        use = Use(maker, answers["propose"], answers["replace_until"])
+        message = bring_in(study_id, job.account_id, upload.name, rows, use)
+    elif upload.holds == Holds.CONCEPTS:
+        entries = read_concepts(upload.content(), options=options)
+        with db.write(study_id) as session:
+            study = session.get_one(Study, study_id)
+            message = apply_concept_list(session, study, entries, job.account_id)
+    elif upload.holds == Holds.RATINGS:
+        scales = read_ratings(upload.content(), options=options)
+        with db.write(study_id) as session:
+            replace_ratings(session, study_id, scales)
+        message = f"The study now has these ratings, in place of any earlier ones: {named(scales)}."
     else:
         dataset = upload.dataset(upload.layout(), part_of(job.report, 0, 0.1))
         message = import_responses(

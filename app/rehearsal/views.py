@@ -9,6 +9,7 @@ from sqlmodel import col, select
 from app.accounts.access import requires
 from app.accounts.models import Role
 from app.db.transactions import db
+from app.exchange.imports.uploads import Holds, Upload
 from app.jobs.models import Job, JobKind, JobStatus
 from app.jobs.services import create_job, release_job, save_file
 from app.jobs.views import own_job
@@ -36,7 +37,9 @@ def _plan_page(planning: PlanForm | None = None, rehearsing: RehearsalForm | Non
         pace = outlook.decisions_per_hour(session, g.study.id)
         admission = design_of(session, g.study).leaning or jobs.ROLLING
     measured = {"seconds_per_decision": max(round(3600 / pace, 1), 0.1)} if pace else {}
-    planning = planning or PlanForm(None, admission=admission, **measured)
+    previewed = request.args.get("pilot", type=int)
+    chosen = {"source": jobs.PILOT, "previewed": previewed} if previewed else {}
+    planning = planning or PlanForm(None, admission=admission, **measured, **chosen)
     rehearsing = rehearsing or RehearsalForm(None, prefix="rehearsal", admission=admission)
     return render_template(
         "rehearsal/plan.html",
@@ -73,10 +76,22 @@ def start_plan(study_id: int) -> ResponseReturnValue:
     arguments = {
         name: form[name].data for name in ("source", "admission", "concurrency", *Prices._fields)
     }
+    pilot = None
+    if form.source.data == jobs.PILOT and form.pilot.data:
+        pilot = form.pilot.data.read()
+    elif form.source.data == jobs.PILOT:
+        upload = _previewed_pilot(int(form.previewed.data))
+        pilot, arguments["layout"] = upload.content(), upload.reading
     job = _held_job(JobKind.PLAN, arguments, "Planning", "rehearsal.plan_result")
-    if form.source.data == jobs.PILOT:
-        save_file(job, jobs.PILOT, [form.pilot.data.read()])
+    if pilot is not None:
+        save_file(job, jobs.PILOT, [pilot])
     return _run(job)
+
+
+def _previewed_pilot(job_id: int) -> Upload:
+    job = own_job(job_id)
+    is_pilot = job.study_id == g.study.id and job.arguments.get("holds") == Holds.PILOT
+    return Upload(**job.arguments) if is_pilot else abort(404)
 
 
 @blueprint.post("/rehearsal")

@@ -34,10 +34,13 @@ class Method(StrEnum):
     AUTOMATIC = "automatic"
     BAG_OF_WORDS = "bag-of-words"
     IMPORTED = "imported"
+    MODEL = "model-labelled"
 
 
 BY_CODERS = (Method.PERSON, Method.BULK)
 BY_PEOPLE = (*BY_CODERS, Method.IMPORTED)
+# The first codings that a second coder can check.
+RECODABLE = (*BY_PEOPLE, Method.MODEL)
 
 
 class Kind(StrEnum):
@@ -48,6 +51,8 @@ class Kind(StrEnum):
     RECODE = "recode"
     AUTOMATIC = "machine"
     RETURN = "return"
+    OUTSIDE = "outside-codes"
+    PROPOSE = "propose"
     ADD_CODE = "add-code"
     EDIT_CODE = "edit-code"
     REMOVE_CODE = "remove-code"
@@ -204,6 +209,15 @@ class Audit(SQLModel, table=True):
     code_id: int = belongs_to("code")
 
 
+class Proposal(SQLModel, table=True):
+    """Codes from a table made elsewhere, for a coder to confirm. No labels means invalid."""
+
+    id: int = primary_key()
+    action_id: int = belongs_to("action")
+    phrase_id: int = belongs_to("phrase")
+    labels: list[str] = json_value(list)
+
+
 class Recoding(SQLModel, table=True):
     """A phrase drawn for a second coder. It has no bearing on the estimates."""
 
@@ -238,5 +252,5 @@ codes, phrases, actions, decisions, decision_parts = map(
     table_of, (Code, Phrase, Action, Decision, DecisionPart)
 )
 primers, code_changes, claims, audits = map(table_of, (Primer, CodeChange, Claim, Audit))
-recodings, recoding_parts = map(table_of, (Recoding, RecodingPart))
+proposals, recodings, recoding_parts = map(table_of, (Proposal, Recoding, RecodingPart))
 coding_settings, fitted_rankers = map(table_of, (CodingSettings, FittedRanker))

@@ -20,7 +20,7 @@ from wtforms.validators import (
 from app.studies.models import Study
 from app.studies.services import MAX_NAME_LENGTH
 from app.web.fields import ShareField, WholeNumberField, between
-from app.web.forms import Form
+from app.web.forms import LAYOUT_ADVICE, Form
 from estimators.stopping import MAX_LISTS, Rule, RuleKind
 from satura.errors import InputError
 from satura.reading.concepts import NO_HEADINGS, ConceptEntry, read_concepts
@@ -94,7 +94,7 @@ def _read(content: bytes, notes: list[str], typed: bool = False) -> list[Concept
     try:
         return read_concepts(content, notes, typed=typed)
     except InputError as error:
-        raise ValidationError(error.cause) from error
+        raise ValidationError(error.cause + LAYOUT_ADVICE * bool(error.remedy)) from error
 
 
 class TargetForm(Form):

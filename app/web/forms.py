@@ -20,6 +20,7 @@ from app.db.transactions import SERVER_WIDE, Session, db
 from satura.errors import InputError
 from satura.formats import named, plain
 
+LAYOUT_ADVICE = " To choose its columns, upload the file under Data › Import › Other files."
 _MEANWHILE = "while your page was open"
 _LONGEST_QUOTE = 80
 

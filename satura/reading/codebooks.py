@@ -1,11 +1,14 @@
-"""Read a codebook, or another study's decisions."""
+"""Read a codebook, or a table of phrases and the codes that they were given."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
 from coding.normalise import fold, tidy
 from satura.reading.grids import Source, open_grids
+from satura.reading.lists import doubt_about
 from satura.reading.options import FileError, ReadOptions
+from satura.reading.records import LOST_TO_EXCEL
 from satura.reading.sheets import Sheet, find_sheet
 
 ROLES = ("code", "definition", "concept", "response")
@@ -16,6 +19,14 @@ class Codebook(NamedTuple):
 
     definitions: dict[str, str]
     examples: Counter[tuple[str, str, str]]
+
+
+class CodedRow(NamedTuple):
+    """`codes` has a cell for each code column or, in Satura's export, for each part of a split."""
+
+    concept: str
+    phrase: str
+    codes: list[str]
 
 
 def find_codebook(source: Source, options: ReadOptions) -> Sheet:
@@ -34,17 +45,48 @@ def find_codebook(source: Source, options: ReadOptions) -> Sheet:
 
 def read_codebook(source: Source, options: ReadOptions | None = None) -> Codebook:
     """A table with a code column, and perhaps definitions, or responses and their concepts."""
-    sheet = find_codebook(source, options or ReadOptions())
+    sheet = find_codebook(source, options := options or ReadOptions())
     sheet.require("code")
-    sheet.require_single(*sheet.roles)
+    sheet.require_single(*(role for role in sheet.roles if role != "ignore"))
     indexes = [sheet.roles.get(role, [-1])[0] for role in ROLES]
     rows = Counter(tuple([*cells, ""][i] for i in indexes) for _, cells in sheet.rows())
     book = Codebook({}, Counter())
     for (code, definition, concept, phrase), count in rows.items():
-        if label := tidy(code):
+        if (label := tidy(code)) not in ("", *options.missing):
             book.definitions[label] = book.definitions.get(label) or definition.strip()
             if phrase.strip():
                 book.examples[tidy(concept), fold(phrase), label] += count
     if not book.definitions:
         raise FileError("The file holds no codes.")
     return book
+
+
+def find_coded_table(source: Source, options: ReadOptions) -> Sheet:
+    roles = ("code", "concept", "response", "status")
+    return find_sheet(open_grids(source, options), roles, options, usual_name="responses")
+
+
+def read_coded_rows(sheet: Sheet, options: ReadOptions) -> list[CodedRow]:
+    sheet.require_single("concept", "response")
+    concept, phrase, status = (
+        sheet.roles.get(r, [-1])[0] for r in ("concept", "response", "status")
+    )
+    part = sheet.columns.index("part") if "decided_how" in sheet.columns else -1
+    empty, rows, last = {*options.missing, *LOST_TO_EXCEL}, list[CodedRow](), None
+    for _, cells in sheet.rows():
+        cells = [*cells, ""]
+        codes = ["" if tidy(cells[at]) in empty else tidy(cells[at]) for at in sheet.roles["code"]]
+        codes = [code or "invalid" * (cells[status] == "invalid") for code in codes]
+        if part >= 0 and cells[:part] == last:
+            rows[-1].codes.extend(codes)
+        else:
+            rows.append(CodedRow(tidy(cells[concept]), cells[phrase], codes))
+        last = cells[:part]
+    if "NA" not in options.keep and (count := sum("NA" in row.codes for row in rows)):
+        raise doubt_about({"NA": f"Rows with the code “NA”: {count:,}"})
+    return rows
+
+
+def labels_in(cell: str) -> list[str]:
+    """Several codes in one cell have a semicolon or a plus between them."""
+    return list(filter(None, map(str.strip, re.split(r";| \+ ", cell))))

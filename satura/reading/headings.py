@@ -93,6 +93,8 @@ def interpret(heading: str) -> Heading | None:
     words = re.findall(r"[^\W\d_]+|[0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", plain).lower())
     if not words:
         return None
+    if len(words) > 1 and words[0] in ("coder", "rater", "codificador") and len(words[-1]) == 1:
+        return Heading("code", False, ord(words[-1]))
     if side := re.match(r"(Input|Answer)\.(.+)", heading):
         return _task_column(side[1], side[2])
     if not re.fullmatch("[0-9]{1,3}", words[-1]):

@@ -32,7 +32,8 @@ class Layout:
     skipped: dict[int, re.Pattern[str]] = field(default_factory=dict)
     has_json: bool = False
     doubt: FileError | None = None
-    # Filled while the records are read: each row's cells in the background columns.
+    # Filled while the records are read: the concepts' own names, and each row's background cells.
+    concepts: list[str] = field(default_factory=list)
     background: dict[int, tuple[str, ...]] = field(default_factory=dict)
 
     def is_skipped(self, cells: list[str]) -> bool:

@@ -49,18 +49,21 @@ def drop_missing(records: Records, options: ReadOptions) -> None:
     missing, cells = {text.strip() for text in options.missing}, records.cells
     suspects = (_padding(records) if any(cells["participant"]) else {}) | _missing_codes(records)
     if doubted := [text for text in suspects if text not in {*missing, *options.keep}][:8]:
-        names = " and ".join(f"“{text[:40]}”" for text in doubted)
-        raise FileError(
-            f"{'; '.join(suspects[text] for text in doubted)}. That could stand for an empty cell, "
-            "or be what was written.",
-            choices=[
-                Choice(f"Read {names} as empty", {"missing": doubted}),
-                Choice(f"Count {names} like any other text", {"keep": doubted}),
-            ],
-        )
+        raise doubt_about({text: suspects[text] for text in doubted})
     if missing:
         for name in ("response", "code", "position", "category"):
             cells[name] = ["" if text.strip() in missing else text for text in cells[name]]
+
+
+def doubt_about(reasons: dict[str, str]) -> FileError:
+    names = " and ".join(f"“{text[:40]}”" for text in reasons)
+    return FileError(
+        "; ".join(reasons.values()) + ". That could stand for an empty cell, or be what was meant.",
+        choices=[
+            Choice(f"Read {names} as empty", {"missing": list(reasons)}),
+            Choice(f"Count {names} like any other text", {"keep": list(reasons)}),
+        ],
+    )
 
 
 def _padding(records: Records) -> dict[str, str]:

@@ -165,8 +165,9 @@ class _Proposal:
         asked = questions if chosen else lists
         if not asked or (self.concept and (chosen or named or len(asked) == 1)):
             return False
-        # "Response 1" and "Q1" name no concept, unless other questions stand beside them.
-        vague = interpret(asked[0].name) or len(asked[0].name) < 3 or (named and not chosen)
+        # A lone question is not named for its concept if it is "Q1", or another column may be.
+        rivals = not chosen and (named or set(self._written()) - set(asked[0].boxes))
+        vague = interpret(asked[0].name) or len(asked[0].name) < 3 or rivals
         if vague and len(asked) == 1 and not sheet.labels:
             return False
         sheet.roles["response"] = [at for question in asked for at in question.boxes]

@@ -10,7 +10,7 @@ from satura.reading.grids import Source
 from satura.reading.layout import Layout, Record
 from satura.reading.options import Choice, FileError, ReadOptions
 from satura.reading.proposal import EACH_COLUMN, find_layout
-from satura.reading.records import Records, build_dataset
+from satura.reading.records import Records, build_dataset, spellings
 
 TEXT_IS_CODE = "The file has no code column, so each response's text is taken as its code."
 EACH_ROW = Choice("Each row is one person’s", {"person_per": "row"})
@@ -59,6 +59,7 @@ def read_layout(
     if "concept" not in sheet.roles and not any(records.cells["concept"]):
         records.cells["concept"] = [name] * len(records.rows)
         notes.append(f"The file names no concept, so the concept is named after it: “{name}”.")
+    layout.concepts = [*filter(None, dict.fromkeys(spellings(records.cells["concept"]).values()))]
     records.unify_names(options, notes)
     records = _into_lists(records, layout, options)
     required = ["concept", "participant", *["group"] * any(records.cells["group"])]

@@ -17,7 +17,7 @@ ARCHIVED = {
     *("code", "phrase", "action", "decision", "decisionpart", "primer"),
     *("codechange", "codingsettings", "audit", "recoding", "recodingpart"),
     *("taskoptions", "owntext", "textversion", "question", "answer", "picture"),
-    "rating",
+    *("rating", "proposal"),
     *("data_import", "importaddition", "importedparticipant"),
 }
 LEFT_OUT = {

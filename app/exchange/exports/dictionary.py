@@ -24,7 +24,8 @@ _BY_TYPE = {
         "code": "The property code. Empty if the response is unreviewed or invalid.",
         "status": "coded, invalid (counts nowhere) or unreviewed (counts as a singleton).",
         "invalid_reason": "Why the response was marked invalid.",
-        "decided_how": "person, bulk (many at a stroke), automatic, bag-of-words or imported.",
+        "decided_how": "person, bulk (many at a stroke), automatic, bag-of-words, imported, or "
+        "model-labelled (by a model outside Satura).",
         "decided_by": "The coder, numbered in the order in which coders began.",
         "source": "live, or imported from a file.",
         "progress": "active, finished, screened-out or withdrawn.",

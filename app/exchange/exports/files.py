@@ -6,12 +6,14 @@ from typing import IO
 from app.db.transactions import db
 from app.exchange.archive.writing import write_archive
 from app.exchange.exports.catalogue import EXPORTS, export_csv, tidy_tables
+from app.review.outside.coding_sheet import coding_sheet
 from app.studies.models import Study
 from satura.progress import Progress
 
-WORKBOOK, ARCHIVE = "workbook", "archive"
+WORKBOOK, CODING_SHEET, ARCHIVE = "workbook", "coding-sheet", "archive"
 FILE_NAMES = {name: f"{name}.csv" for name in EXPORTS} | {
     WORKBOOK: "study.xlsx",
+    CODING_SHEET: "coding-sheet.xlsx",
     ARCHIVE: "study-archive.zip",
 }
 
@@ -21,6 +23,10 @@ def write_file(study: Study, name: str, target: IO[bytes], progress: Progress) -
         write_archive(study.id, target, progress)
     elif name == WORKBOOK:
         _write_workbook(study, target, progress)
+    elif name == CODING_SHEET:
+        from satura.output.workbook import write_workbook
+
+        write_workbook(coding_sheet(study.id, progress), target)
     else:
         target.writelines(export_csv(study, name, progress))
 

@@ -9,6 +9,7 @@ from sqlmodel import SQLModel, col, select
 from app.analysis.stored_dataset import has_groups
 from app.db.transactions import Session, in_batches
 from app.exchange.archive.contents import referenced_table
+from app.exchange.imports.answers import remove_unanswered
 from app.exchange.imports.blanks import blank_again
 from app.exchange.imports.staging import Stage, stage_of
 from app.exchange.models import Import, ImportKind, additions, imported_participants, imports
@@ -92,6 +93,7 @@ def remove(record: Import) -> list[str]:
 def _finish(session: Session, study_id: int, ids: list[int], action_ids: list[int]) -> list[str]:
     blank_again(session, ids, concepts)
     blank_again(session, ids, codes)
+    remove_unanswered(session, study_id)
     # A group needs its name if it has participants, or stands beside other groups.
     someone = sa.select(participants.c.id).where(participants.c.study_id == study_id, _REAL)
     if not has_groups(session, study_id) and not session.run(someone.limit(1)).first():

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from app.db.transactions import Session, db, in_batches
 from app.exchange.imports.additions import add_codes, add_samples, ids_by_key
+from app.exchange.imports.answers import add_answers
 from app.exchange.imports.blanks import fill_in
 from app.exchange.imports.coded_lists import ListWriter
 from app.exchange.imports.corrections import apply_corrections
@@ -47,7 +48,10 @@ def import_responses(
         plan = plan_import(session, study_id, dataset, choices)
     _check_answered(plan, choices)
     if plan.is_empty:
-        return "The study already has every list in this file, so nothing was added or changed."
+        return (
+            "The study already has every list in this file, so nothing was added or changed. "
+            "To take the file’s codes, import it as codes made elsewhere (`satura import-codes`)."
+        )
     labels = dict.fromkeys(
         r.code for each in plan.new_lists for r in each.responses if r.code and choices.coded
     )
@@ -56,6 +60,11 @@ def import_responses(
         add_samples(stage, plan)
         group_ids = _group_ids(stage, plan)
         people = _add_people(stage, plan, group_ids)
+        first = {each.person: each.responses[0] for each in plan.new_lists}
+        about = {
+            people[p]: dataset.answers.get((r.group, r.participant), {}) for p, r in first.items()
+        }
+        add_answers(stage, about)
         writer = ListWriter(stage, add_codes(stage, labels), choices.coded)
         _add_lists(writer, plan, people, group_ids, progress)
         session = finish(stage, summary, lambda session: _join(stage, session, plan, people))

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from functools import partial
+from typing import Any
 
 import sqlalchemy as sa
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, url_for
@@ -14,16 +15,17 @@ from wtforms import SelectChoice
 from app.accounts.access import of_study, requires
 from app.accounts.models import Membership, Role
 from app.db.transactions import db
-from app.exchange.forms import CODEBOOK_ROLES, RESPONSE_ROLES, FileForm, PreviewForm, StudyForm
+from app.exchange.forms import FileForm, StudyForm
+from app.exchange.imports.forms import AnswersForm, LayoutForm, with_choice
 from app.exchange.imports.lifecycle import withdraw_import
+from app.exchange.imports.previews import SHOWN_CONCEPTS, Shown
 from app.exchange.imports.removal import removed_together, study_imports
-from app.exchange.imports.uploads import FILE, Upload
+from app.exchange.imports.uploads import FILE, Holds, Upload
 from app.exchange.models import Import, ImportState
 from app.jobs.models import JobKind, JobStatus
 from app.jobs.services import create_job, save_file
 from app.jobs.views import own_job, start_job
-from app.studies.models import Study, groups
-from app.web.forms import reject
+from app.studies.models import Study, concepts, groups
 from satura.reading.options import MAX_FILE_BYTES, MEGABYTE
 
 blueprint = Blueprint("imports", __name__, url_prefix="/studies/<int:study_id>/data/imports")
@@ -56,11 +58,11 @@ def index(study_id: int) -> ResponseReturnValue:
         kind: FileForm(
             prefix=kind, meta={"csrf": False}, **({} if kind == sent else {"formdata": None})
         )
-        for kind in ("responses", "codebook")
+        for kind in map(str, Holds)
     }
     if sent in forms and forms[sent].validate():
         upload = hold_upload(forms[sent].file.data, study_id)
-        return _start_preview(replace(upload, is_codebook=sent == "codebook"))
+        return _start_preview(replace(upload, holds=sent))
     with db.read() as session:
         records = study_imports(session, study_id)
     return render_template(
@@ -91,43 +93,66 @@ def preview(study_id: int, job_id: int) -> ResponseReturnValue:
     ):
         abort(404)
     upload, shown = Upload(**job.arguments), job.result
+    if asked := _shortcut(upload, shown):
+        return _start_preview(asked)
     with db.read() as session:
         names = session.run(sa.select(groups.c.name).filter_by(study_id=study_id)).scalars().all()
-    form = PreviewForm(data=PreviewForm.values_for(upload.reading, upload.answers))
-    form.offer(shown, upload.options.columns, names)
-    if form.validate_on_submit():
-        chosen = replace(upload, reading=form.reading(), answers=form.answers())
-        if "import" not in request.form or "problem" in shown or _needs_new_preview(upload, chosen):
+        labels = sa.select(concepts.c.label).filter_by(study_id=study_id).order_by(concepts.c.key)
+        study_concepts = session.run(labels.limit(SHOWN_CONCEPTS)).scalars().all()
+    layout, form = LayoutForm(upload, shown), AnswersForm(upload, shown, names)
+    if layout.validate_on_submit() and form.validate():
+        chosen = replace(upload, reading=layout.reading(), answers=form.answers())
+        if "import" not in request.form or "problem" in shown or _differs(upload, chosen):
             return _start_preview(chosen)
-        if upload.is_codebook or _answered(form, shown):
-            if shown.get("has_codes"):
-                chosen.answers["coded"] = True
-            chosen.answers["without_withdrawn"] = form.without_withdrawn.data
-            chosen.answers["corrects"] = bool(shown.get("corrections"))
-            return start_job(JobKind.IMPORT_UPLOAD, f"Importing {upload.name}", asdict(chosen))
+        if form.is_complete():
+            return _start_import(chosen, shown)
     return render_template(
         "exchange/preview.html",
+        layout=layout,
         form=form,
         upload=upload,
         shown=shown,
-        roles=CODEBOOK_ROLES if upload.is_codebook else RESPONSE_ROLES,
-        asks_group=len(names) > 1 and shown.get("has_groups") is False,
+        job_id=job_id,
+        study_concepts=study_concepts,
+        asks_group=len(names) > 1
+        and upload.holds == Holds.RESPONSES
+        and shown.get("has_groups") is False,
     )
 
 
-def _needs_new_preview(seen: Upload, chosen: Upload) -> bool:
+def _shortcut(upload: Upload, shown: Shown) -> Upload | None:
+    """The upload as it is to be read after a button that needs no other input."""
+    choices = {str(at): options for at, (_, options) in enumerate(shown.get("choices", ()))}
+    if options := choices.get(request.form.get("choice", "")):
+        return replace(upload, reading=with_choice(upload.reading, options))
+    if "reset" in request.form:
+        return replace(upload, reading={})
+    if "codes" in request.form:
+        return replace(upload, holds=Holds.CODES, answers={})
+    return None
+
+
+def _differs(seen: Upload, chosen: Upload) -> bool:
     """Nothing is imported that the user has not seen."""
-    return (seen.reading, seen.choices.group) != (chosen.reading, chosen.choices.group)
+
+    def essence(upload: Upload) -> dict[str, Any]:
+        options = asdict(upload.options).items()
+        unordered = {name: set(v) if isinstance(v, tuple) else v for name, v in options}
+        return unordered | {"group": upload.answers.get("group")}
+
+    return essence(seen) != essence(chosen)
 
 
-def _answered(form: PreviewForm, shown: dict[str, object]) -> bool:
-    asked = [form.coded] * (not shown["has_codes"]) + [form.same_people] * bool(shown["doubt"])
-    asked += [form.without_withdrawn] * bool(shown.get("withdrawn"))
-    for field in asked:
-        if not field.data:
-            action = "Confirm this" if field is form.without_withdrawn else "Choose one"
-            reject(field, f"{action} before you import.")
-    return all(field.data for field in asked)
+def _start_import(upload: Upload, shown: Shown) -> ResponseReturnValue:
+    answers = upload.answers
+    if upload.holds == Holds.PILOT:
+        abort(404)
+    if upload.holds == Holds.RESPONSES:
+        answers |= {"corrects": bool(shown["corrections"])} | {"coded": answers.get("coded", True)}
+    elif upload.holds == Holds.CODES:
+        # A decision that a coder has made since the preview was not among its conflicts.
+        answers["replace_until"] = shown["latest_conflict"] if answers.get("replace") else 0
+    return start_job(JobKind.IMPORT_UPLOAD, f"Importing {upload.name}", asdict(upload))
 
 
 def _study_form() -> StudyForm:

@@ -1,6 +1,6 @@
 from flask_wtf.file import FileField
-from wtforms import Field, RadioField, SelectChoice, SelectField
-from wtforms.validators import InputRequired, ValidationError
+from wtforms import Field, HiddenField, RadioField, SelectChoice, SelectField
+from wtforms.validators import InputRequired, Regexp, ValidationError
 
 from app.rehearsal.planning.jobs import OWN_DATA, PILOT, ROLLING
 from app.studies.forms import RuleForm
@@ -44,8 +44,12 @@ def _concurrency() -> WholeNumberField:
 
 class PlanForm(Form):
     source = RadioField("Plan from", choices=_choices(SOURCES), default=MIXED)
+    # The preview job of a pilot whose layout was settled on the import page.
+    previewed = HiddenField(validators=[Regexp(r"\d{0,9}\Z")])
     pilot = FileField(
-        "Pilot file", description="Excel or CSV, with participant, concept and code columns."
+        "Pilot file",
+        description="Excel or CSV, with participant, concept and code columns. "
+        "To choose its columns or sheet, upload it under Data › Import › Other files.",
     )
     fee = NumberField(
         "Cost of one participant",
@@ -62,7 +66,7 @@ class PlanForm(Form):
     concurrency = _concurrency()
 
     def validate_pilot(self, field: Field) -> None:
-        if self.source.data == PILOT and not field.data:
+        if self.source.data == PILOT and not (field.data or self.previewed.data):
             raise ValidationError("Choose the pilot’s file.")
 
 

@@ -24,6 +24,7 @@ from satura.errors import InputError
 from satura.output.tables import Table, csv_file
 from satura.planning import plans
 from satura.planning.rehearsals import MAX_REHEARSED_LISTS
+from satura.reading.options import ReadOptions
 from satura.reading.populations import pilot_samples, read_coded_pilot
 
 PILOT, OWN_DATA = "pilot", "own"
@@ -34,7 +35,12 @@ _CHART_POINTS = 200
 
 @performs(JobKind.PLAN)
 def plan_study(
-    job: RunningJob, source: str, concurrency: int, admission: str = ROLLING, **amounts: float
+    job: RunningJob,
+    source: str,
+    concurrency: int,
+    admission: str = ROLLING,
+    layout: dict[str, Any] | None = None,
+    **amounts: float,
 ) -> dict[str, Any]:
     notes: list[str] = []
     with db.read() as session:
@@ -46,7 +52,7 @@ def plan_study(
         rows = sample_rows(session, study.id) if source == OWN_DATA else []
     basis: str | list[Counts] = source
     if source == PILOT:
-        dataset = read_coded_pilot(b"".join(read_file(job.id, PILOT)))
+        dataset = read_coded_pilot(b"".join(read_file(job.id, PILOT)), ReadOptions(**layout or {}))
         notes += dataset.notes
         basis = [count(*found) for found in pilot_samples(dataset, notes.append).values()]
     elif source == OWN_DATA:

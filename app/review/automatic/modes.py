@@ -19,6 +19,7 @@ from app.review.models import (
     decisions,
     phrases,
 )
+from app.review.outside.proposals import Maker, makers
 from app.review.settings import change_settings, languages_of, settings_of
 from app.studies.models import CodingMode, Study, concepts, studies
 from app.studies.services import log_change
@@ -39,6 +40,7 @@ _METHOD_WORDS = {
     Method.AUTOMATIC: "accepted automatically",
     Method.BAG_OF_WORDS: "coded by their content words (bag of words)",
     Method.IMPORTED: "imported with their codes",
+    Method.MODEL: "model-labelled",
 }
 
 
@@ -133,6 +135,14 @@ def coding_sentence(session: Session, study: Study) -> str:
     sentences.append(f"Of {counted(total, 'reviewed response')}, {listed}.")
     if by_coders:
         sentences.append("Coders saw ranked suggestions, learnt from earlier decisions.")
+    proposers = makers(session, study.id, Kind.PROPOSE) if by_coders else []
+    if models := _models(proposers):
+        sentences.append(f"Coders confirmed or changed codes that were proposed by {models}.")
+    if not all(maker.is_model for maker in proposers):
+        sentences.append("Coders also saw codes that other people had proposed.")
+    if Method.MODEL in counts:
+        models = _models(makers(session, study.id, Kind.OUTSIDE)) or "a model"
+        sentences.append(f"Model-labelled codes were given by {models}, and not by a person.")
     if Method.AUTOMATIC in counts:
         sentences.append(_acceptance_sentence(session, study.id))
     if Method.BAG_OF_WORDS in counts:
@@ -141,6 +151,11 @@ def coding_sentence(session: Session, study: Study) -> str:
             "compared with those of studies coded by people."
         )
     return " ".join(sentences)
+
+
+def _models(found: list[Maker]) -> str:
+    names = [maker.made_by for maker in found if maker.is_model]
+    return f"the model{'s' * (len(names) > 1)} {' and '.join(names)}" if names else ""
 
 
 def _percent(part: int, total: int) -> str:

@@ -117,6 +117,8 @@ def _summary(
         return Summary(summary=_code_summary(session, action))
     if action.kind == Kind.RECODE:
         return Summary(summary=_recoding_summary(session, action, reader_id))
+    if action.kind in (Kind.OUTSIDE, Kind.PROPOSE):
+        return Summary(summary=_table_summary(action))
     own = decisions.c.action_id == action.id
     total = session.run(sa.select(sa.func.count()).where(own)).scalar_one()
     if action.kind == Kind.SPLIT_CODE:
@@ -141,6 +143,13 @@ def _summary(
         response=first.response_id,
         mixed=total > 1 and _is_mixed(session, action),
     )
+
+
+def _table_summary(action: Action) -> str:
+    details, what = action.details, "proposals" if action.kind == Kind.PROPOSE else "codes"
+    maker = f"{'the model ' * details['is_model']}{details['made_by']}"
+    amount = counted(details["phrases"], "phrase")
+    return f"Brought in {what} for {amount} from {details['source']}, made by {maker}"
 
 
 def _is_mixed(session: Session, action: Action) -> bool:

@@ -98,8 +98,10 @@ def undo(session: Session, action: Action, account_id: int) -> Undone:
         if not change.retired:
             _restore_code(session, reverse, change)
     earlier, kept = _decisions_to_restore(session, action, reverse)
-    about_a_code = first_of_chain(session, action.id).kind in CODEBOOK_CHANGES
-    if not earlier and not about_a_code:
+    first_kind = first_of_chain(session, action.id).kind
+    about_a_code = first_kind in CODEBOOK_CHANGES
+    # Proposals hold for as long as their step is not undone.
+    if not earlier and not about_a_code and first_kind != Kind.PROPOSE:
         raise InputError("This step cannot be undone: all its decisions have been changed since.")
     record(session, reverse, earlier)
     if _retire_added_codes(session, reverse, changes) and about_a_code and not earlier:

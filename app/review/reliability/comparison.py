@@ -16,7 +16,7 @@ from app.review.decisions.current import (
     latest_decisions,
 )
 from app.review.models import (
-    BY_PEOPLE,
+    RECODABLE,
     Method,
     actions,
     decision_parts,
@@ -36,7 +36,7 @@ _EARLIER = (
     .where(decisions.c.action_id < recodings.c.action_id)
     .order_by(decisions.c.id)
 )
-_BY_ANOTHER_PERSON = decisions.c.method.in_(BY_PEOPLE) & (
+_BY_ANOTHER_PERSON = decisions.c.method.in_(RECODABLE) & (
     decisions.c.account_id.is_(None)
     | decisions.c.account_id.is_distinct_from(recodings.c.account_id)
 )
@@ -118,19 +118,48 @@ def _clusters(pairs: Sequence[Pair]) -> Iterable[Pairs]:
     return clusters.values()
 
 
+def people_and_model(
+    session: Session, study_id: int, pairs: Sequence[Pair]
+) -> tuple[list[Pair], list[Pair]]:
+    """Two people's agreement and a person's with a model are never mixed in one figure."""
+    by_model = _first_codings(session, study_id, Method.MODEL)
+    return (
+        [pair for pair in pairs if pair.first_decision_id not in by_model],
+        [pair for pair in pairs if pair.first_decision_id in by_model],
+    )
+
+
 def reliability_sentence(session: Session, study_id: int) -> str | None:
     """For a methods paragraph. None if nothing has been coded twice."""
-    if not (pairs := pairs_of(session, study_id)):
-        return None
-    found, twice = by_response(pairs), {pair.target.phrase_id for pair in pairs}
-    # A phrase that was recoded may have gone back to the queue since.
-    coded = twice.union(session.run(drawable_phrases(study_id)).scalars())
+    people, model = people_and_model(session, study_id, pairs_of(session, study_id))
+    sentences = [_between_people(session, study_id, people)] if people else []
+    if model:
+        phrase_ids, found = {pair.target.phrase_id for pair in model}, by_response(model)
+        way = "" if progress(session, study_id).passed_over else ", drawn at random"
+        sentences.append(
+            f"{_second_coders(session, study_id, phrase_ids)}, recoded "
+            f"{counted(len(phrase_ids), 'model-labelled phrase')} "
+            f"({counted(found.units, 'response')}){way}; with the model, {_figures(found)}."
+        )
+    return " ".join(sentences) or None
+
+
+def _figures(found: Reliability) -> str:
     figures = f"agreement was {found.agreement:.1%}"
     if found.kappa is not None:
         figures += (
             f", Cohen’s kappa {found.kappa:.2f} (95% CI {found.kappa_low:.2f} to "
             f"{found.kappa_high:.2f}) and Krippendorff’s alpha {found.alpha:.2f}"
         )
+    return figures
+
+
+def _between_people(session: Session, study_id: int, pairs: Sequence[Pair]) -> str:
+    found, twice = by_response(pairs), {pair.target.phrase_id for pair in pairs}
+    by_people = drawable_phrases(study_id).where(decisions.c.method != Method.MODEL)
+    # A phrase that was recoded may have gone back to the queue since.
+    coded = twice.union(session.run(by_people).scalars())
+    figures = _figures(found)
     recoded = (
         f"{_second_coders(session, study_id, twice)}, recoded {len(twice) / len(coded):.1%} of the "
         f"phrases coded by people ({counted(len(twice), 'phrase')}, "
@@ -164,7 +193,11 @@ def _second_coders(session: Session, study_id: int, phrase_ids: set[int]) -> str
 
 
 def _imported_phrases(session: Session, study_id: int, pairs: Sequence[Pair]) -> int:
-    own = sa.select(decisions.c.id).select_from(RECODED_DECISIONS)
-    own = own.where(recodings.c.study_id == study_id, decisions.c.method == Method.IMPORTED)
-    imported = set(session.run(own).scalars())
+    imported = _first_codings(session, study_id, Method.IMPORTED)
     return len({pair.target.phrase_id for pair in pairs if pair.first_decision_id in imported})
+
+
+def _first_codings(session: Session, study_id: int, method: Method) -> set[int]:
+    own = sa.select(decisions.c.id).select_from(RECODED_DECISIONS)
+    own = own.where(recodings.c.study_id == study_id, decisions.c.method == method)
+    return set(session.run(own).scalars())

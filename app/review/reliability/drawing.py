@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from app.accounts.models import Membership
 from app.db.columns import table_of
 from app.db.transactions import Session, in_batches
-from app.review.models import BY_CODERS, BY_PEOPLE, Kind, actions, decisions, phrases, recodings
+from app.review.models import BY_CODERS, RECODABLE, Kind, actions, decisions, phrases, recodings
 from app.review.reliability.second_coding import (
     HAS_FIRST_CODING,
     IS_OWN_PHRASE,
@@ -42,10 +42,10 @@ class DrawProgress(NamedTuple):
 
 
 def drawable_phrases(study_id: int) -> sa.Select[Any]:
-    """Selects the ids of the phrases that people have coded."""
+    """Selects the ids of the phrases that people or a model have coded."""
     decided = phrases.join(concepts).join(decisions, decisions.c.id == phrases.c.decision_id)
     own = sa.select(phrases.c.id).select_from(decided).where(concepts.c.study_id == study_id)
-    return own.where(decisions.c.method.in_(BY_PEOPLE), is_listed(phrases.c.id))
+    return own.where(decisions.c.method.in_(RECODABLE), is_listed(phrases.c.id))
 
 
 def decisions_by_coder(session: Session, study_id: int) -> dict[int, int]:

@@ -11,7 +11,7 @@ from app.review.decisions.deciding import Decided, final_code
 from app.review.decisions.log import Part, begin
 from app.review.models import (
     BY_CODERS,
-    BY_PEOPLE,
+    RECODABLE,
     Code,
     Kind,
     code_changes,
@@ -37,11 +37,11 @@ def is_listed(phrase_id: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
 
 
 _phrase, _decision = phrases.alias(), decisions.alias()
-# A drawn phrase can be recoded while a person's decision on it is in force.
+# A drawn phrase can be recoded while a person's or a model's decision on it is in force.
 HAS_FIRST_CODING = is_listed(recodings.c.phrase_id) & sa.exists().where(
     _phrase.c.id == recodings.c.phrase_id,
     _decision.c.id == _phrase.c.decision_id,
-    _decision.c.method.in_(BY_PEOPLE),
+    _decision.c.method.in_(RECODABLE),
 )
 # Its second coder has had a hand in the first coding, and so cannot recode it. Here and below,
 # "+ 0" keeps SQLite from using the account's index, which would walk through all their rows.

@@ -44,13 +44,15 @@ def index(study_id: int) -> ResponseReturnValue:
     with db.read() as session:
         pairs = [] if blind else comparison.pairs_of(session, study_id, ~recodings.c.provisional)
         unsettled = adjudication.disagreements(session, study_id, pairs)
+        people, model = comparison.people_and_model(session, study_id, pairs)
         return render_template(
             "review/reliability.html",
             form=form,
             blind=blind,
             progress=drawing.progress(session, study_id),
-            by_response=pairs and comparison.by_response(pairs),
-            by_phrase=pairs and comparison.by_phrase(pairs),
+            by_response=people and comparison.by_response(people),
+            with_model=model and comparison.by_response(model),
+            by_phrase=people and comparison.by_phrase(people),
             unsettled=len(unsettled),
             disagreements=adjudication.rows_for(
                 session, study_id, unsettled[:_DISAGREEMENTS_SHOWN]

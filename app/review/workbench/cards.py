@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from app.db.transactions import Session
 from app.review.decisions.current import INCLUDED_RESPONSES, read_codes, read_decisions
 from app.review.models import decisions, phrases
+from app.review.outside.proposals import proposed_for
 from app.review.suggestions.suggesters import learner_of
 from app.review.workbench.context import described, responses_in_context
 from app.review.workbench.queue import PendingPhrase
@@ -65,7 +66,15 @@ def first_coding(
     """`pending` are the concept's other undecided phrases, from which the cluster is drawn."""
     card, languages = _card(session, phrase, suggesting=True, blind=False)
     members = similar(phrase.text, [other.text for other in pending], languages)
-    card["cluster"] = [pending[at]._asdict() for at in members]
+    proposed = proposed_for(
+        session, phrase.study_id, [phrase.id, *(pending[at].id for at in members)]
+    )
+    own = proposed.get(phrase.id)
+    # One keystroke must not overrule a proposal that the coder has not seen.
+    card["cluster"] = [
+        pending[at]._asdict() for at in members if proposed.get(pending[at].id, own) == own
+    ]
+    card["proposal"] = own._asdict() if own and not phrase.decision_id else None
     card["phrase"]["decision"] = described(session, [phrase.decision_id]).get(phrase.decision_id)
     card["phrase"]["pinned"] = phrase.pinned
     return card

@@ -5,7 +5,7 @@ import { Context, inWords } from "./context.js";
 import { button, counted, el, fill, isTyping, kbd, moveFocus, quoted } from "./dom.js";
 import { Picker } from "./picker.js";
 
-const WITHOUT_A_CODER = { automatic: "accepted automatically", "bag-of-words": "bag of words, no coder", imported: "imported" };
+const WITHOUT_A_CODER = { automatic: "accepted automatically", "bag-of-words": "bag of words, no coder", imported: "imported", "model-labelled": "model-labelled" };
 
 export class PhraseScreen {
   constructor(bench, card) {
@@ -22,7 +22,7 @@ export class PhraseScreen {
     Object.assign(this, { response, splitting: false });
     const { card, bench } = this;
     const text = card.phrase.text;
-    this.picker = new Picker({ ...card, text, concept: this.concept }, ({ code, invalid }) => this.decide(invalid ? { invalid } : { codes: [code] }), bench);
+    this.picker = new Picker({ ...card, text, concept: this.concept }, ({ code, codes = [code], invalid }) => this.decide(invalid ? { invalid } : { codes }), bench);
     const revising = response || card.phrase.decision;
     const own = response ? response.pinned : card.phrase.decision;
     this.commands = [

@@ -12,10 +12,10 @@ const REASONS = Object.keys(MEANINGS);
 const REMOTE = 0.05;
 
 export class Picker {
-  // `choose` is called with { code } (an id or a new label) or { invalid }.
+  // `choose` is called with { code } (an id or a new label) or { invalid }, or with a proposal's { codes }.
   // The search prefers the codes of `concept`, if given.
-  constructor({ text, concept, suggestions, p_new, invalid }, choose, bench) {
-    Object.assign(this, { text, concept, suggestions, p_new, invalid, choose, bench });
+  constructor({ text, concept, suggestions, p_new, invalid, proposal }, choose, bench) {
+    Object.assign(this, { text, concept, suggestions, p_new, invalid, proposal, choose, bench });
     this.list = el("ul.options", { id: "options", role: "listbox", tabindex: 0, "aria-label": `Code for “${text}”` });
     this.box = el("input.form-control", {
       role: "combobox",
@@ -54,7 +54,12 @@ export class Picker {
     const p = suggestions.reduce((left, code) => left - code.p, 1 - p_new);
     const unlisted = unlikely && p > p_new && { label: "Another code of the codebook", key: "F", p, act: () => this.find() };
     const options = unlikely ? [doubt, unlisted, fresh, ...codes] : [doubt, ...codes, fresh];
-    this.show(options.filter(Boolean), 0);
+    this.show([this.proposal && this.proposedOption(this.proposal), ...options].filter(Boolean), 0);
+  }
+
+  proposedOption({ labels, made_by }) {
+    const ruling = labels.length ? { codes: labels } : { invalid: this.invalid?.reason ?? "off task" };
+    return { label: labels.join(" + ") || `Invalid: ${ruling.invalid}`, note: [`proposed by ${made_by}`], key: "P", act: () => this.choose(ruling) };
   }
 
   codeOption(code) {
@@ -159,7 +164,7 @@ export class Picker {
       Escape: (typing || this.asking || this.box.value) && leave,
     };
     const find = () => this.find();
-    const shortcuts = { f: find, "/": find, n: () => this.create() };
+    const shortcuts = { f: find, "/": find, n: () => this.create(), p: this.options.find((option) => option.key === "P")?.act };
     const act = always[key] || (!typing && (shortcuts[key] ?? this.options.find((option) => option.key === key)?.act));
     if (act) act();
     return Boolean(act);

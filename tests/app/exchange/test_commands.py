@@ -56,3 +56,13 @@ def test_a_failed_import_leaves_no_new_study(satura, tmp_path):
     (tmp_path / "long.csv").write_text(f"id,concept,code\n1,{'x' * 300},a")
     assert "longer than" in satura("import", "long.csv", "--new-study", "Pilot").stderr
     assert "no study yet" in satura("export", "responses").stderr
+
+
+def test_codes_made_elsewhere_are_imported_with_their_maker(satura):
+    Path("raw.csv").write_text("id,concept,response\n1,dog,barks\n1,dog,yaps")
+    Path("codes.csv").write_text("phrase,code\nbarks,loud\nyaps,loud")
+    satura("import", "raw.csv", "--new-study", "first", "--uncoded")
+    assert "--person or --model" in satura("import-codes", "codes.csv").stderr
+    assert "Coded 2 phrases" in satura("import-codes", "codes.csv", "--model", "Tiny").stderr
+    assert satura("export", "responses").stdout.count("loud,coded,,model-labelled") == 2
+    assert "Nothing changed" in satura("import-codes", "codes.csv", "--model", "Tiny").stderr

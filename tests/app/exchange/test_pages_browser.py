@@ -12,7 +12,7 @@ def test_a_researcher_imports_a_pilot_archives_the_study_and_restores_it(new_pag
     page.get_by_label("File").first.set_input_files(SAMPLES / "excel_spanish.csv")
     page.get_by_role("button", name="Preview responses").click()
     page.wait_for_url("**/preview/*")
-    expect(page.get_by_label("Participant", exact=True)).to_contain_text("Found: Sujeto")
+    expect(page.get_by_label("Sujeto")).to_have_value("participant")
     assert_accessible(page)
     page.get_by_label("Already coded").check()
     page.get_by_role("button", name="Import").click()

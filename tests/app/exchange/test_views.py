@@ -63,10 +63,10 @@ def test_changed_columns_are_previewed_before_they_are_imported(client, owner):
     preview = upload(client, study, "a.csv", b"id,concept,response,property\n1,dog,<b>woof,barks")
     assert "could each be the response" in words(preview)
     assert "--column" not in preview.text
-    preview = confirm(client, preview, code="4")
+    preview = confirm(client, preview, **{"column-3": "code"})
     assert "&lt;b&gt;woof" in preview.text
     assert rows(Participant) == []
-    confirm(client, preview, code="4")
+    confirm(client, preview)
     assert table(study, "responses", "response", "code") == [("<b>woof", "barks")]
 
 
