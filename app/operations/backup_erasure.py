@@ -11,12 +11,16 @@ from sqlmodel import col, select
 from app.db.transactions import db
 from app.jobs.models import jobs
 from app.operations.backups import BACKUPS, copy_pages, drafting, upgraded_copy
+from app.operations.models import server_values
 from app.operations.reapplying import reapply
 from app.retractions.ledger import ids_by_identity
 from app.retractions.models import ERASURES, Retraction, RetractionKind, retractions
+from app.settings import Settings
 from app.studies.models import studies
 from app.survey.models import Progress, participants
 from satura.errors import InputError
+
+_SQLITE_HEADER = b"SQLite format 3"
 
 logger = logging.getLogger(__name__)
 
@@ -28,23 +32,34 @@ def erase_from_backups(data: Path) -> None:
         if not sa.inspect(session.connection()).has_table(retractions.name):
             return
         erasures = session.exec(select(Retraction).where(col(Retraction.kind).in_(ERASURES))).all()
-    for backup in sorted((data / BACKUPS).glob("*.db")) if erasures else []:
+    for backup in _possible_backups(data) if erasures else []:
         try:
             if _holds_any(backup, erasures):
-                _rewrite(backup, erasures)
-        except (InputError, sa.exc.DatabaseError):
+                _rewrite(backup.resolve(), erasures)
+        except (InputError, OSError, sa.exc.DatabaseError):
             logger.warning("%s cannot be rewritten, and may hold erased data. Delete it.", backup)
+
+
+def _possible_backups(data: Path) -> list[Path]:
+    """Under any name. Merely opening the live database's files would drop SQLite's locks."""
+    live = Settings(data=data).database_file
+    own = {Path(f"{live}{ending}").resolve() for ending in ("", "-wal", "-shm", ".lock")}
+    files = [*data.glob("*"), *(data / BACKUPS).glob("*")]
+    return sorted(file for file in files if file.is_file() and file.resolve() not in own)
 
 
 def _holds_any(backup: Path, erasures: Sequence[Retraction]) -> bool:
     """It reads only what every version's schema has, so that the backup need not be upgraded."""
+    with backup.open("rb") as file:
+        if file.read(len(_SQLITE_HEADER)) != _SQLITE_HEADER:
+            return False
     read_only = {"uri": "true", "immutable": "1"}
     url = sa.URL.create("sqlite", database=backup.resolve().as_uri(), query=read_only)
     with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
-        study_ids = ids_by_identity(connection, studies)
-        has_ledger = sa.inspect(connection).has_table(retractions.name)
+        tables = sa.inspect(connection).get_table_names()
+        study_ids = ids_by_identity(connection, studies) if server_values.name in tables else {}
         return any(
-            _holds(connection, entry, study_ids[entry.study], has_ledger)
+            _holds(connection, entry, study_ids[entry.study], retractions.name in tables)
             for entry in erasures
             if entry.study in study_ids
         )

@@ -6,8 +6,9 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
+from random import Random
 from urllib.parse import urlsplit
 
 import httpx
@@ -17,11 +18,12 @@ from app.db.transactions import db
 from app.exchange.exports import link_views
 from app.exchange.exports.links import create_token
 from app.operations import listener
-from app.survey.models import responses
+from app.survey.models import Response, responses
 from app.survey.withdrawal import withdraw
 from tests.app.conftest import ON_CLUSTER
-from tests.app.factories import add_list, make_study, wait_until
+from tests.app.factories import add_list, make_study, rows, wait_until
 from tests.app.operations.erased import files_holding
+from tests.harness.clients import Browser, Participant
 from tests.harness.servers import SATURA, Process, environment_for, free_port
 
 get = partial(httpx.get, timeout=60, trust_env=False)
@@ -57,8 +59,11 @@ def test_stalled_downloads_delay_no_participant_and_no_erasure(database, site, s
     with ExitStack() as stack:
         for _ in range(listener.THREADS + 1):
             stall(stack, site, export)
-        page = get(f"{site}/s/{study.link_token}", follow_redirects=True)
-        assert page.status_code == 200
+        browser = stack.enter_context(closing(Browser(site)))
+        person = Participant(browser, Random(1)).arrive(f"{site}/s/{study.link_token}")
+        assert person.reach_concept()
+        person.submit(["saved meanwhile"])
+        assert rows(Response, text="saved meanwhile")
         withdraw(study.id, leaving.id)
         assert files_holding(database, "zebra") == []
         assert len(get(site + export).content) > 23 * 10**6

@@ -156,9 +156,10 @@ def test_a_rewritten_backup_keeps_everyone_else_and_its_date(database, study):
     leaving, _ = add_list(study, "dog", ["zebra"]), add_list(study, "dog", ["barks"])
     later = back_up_into(database.data, "backup")
     os.utime(later, (10**9, 10**9))
-    (database.data / "backups" / "damaged.db").write_text("not a database")
+    (database.data / "backups" / "damaged.db").write_bytes(untouched[:5000])
+    back_up(database.data / "monday")
     withdraw(study.id, leaving.id)
-    finish()
+    assert files_holding(database, "zebra") == []
     assert (earlier.read_bytes(), later.stat().st_mtime) == (untouched, 10**9)
     assert later.stat().st_mode & 0o077 == 0
     restore(later, database.data)
