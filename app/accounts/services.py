@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from sqlmodel import col, delete, select
+from sqlmodel import col, select
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from app.accounts.models import Account, Invitation, Membership, Role
@@ -46,7 +46,7 @@ def setup_token() -> str | None:
     with db.write() as session:
         if session.exec(select(Account.id).where(Account.is_server_owner)).first():
             return None
-        session.exec(delete(Invitation).where(col(Invitation.study_id).is_(None)))
+        revoke(session, *session.exec(select(Invitation).filter_by(study_id=None)).all())
         return invite(session, Role.OWNER)
 
 
