@@ -86,7 +86,7 @@ def test_a_researcher_gives_columns_roles_and_matches_concepts(new_page, owner, 
     page.get_by_role("button", name="Import").click()
     page.get_by_text("Imported 3 responses").wait_for()
     assert counts(study) == {"dog": (2, 3, 3)}
-    assert sorted(table(study, "participants", "answer 1: wiek")) == [("20",), ("31",)]
+    assert sorted(table(study, "participants", "question 1: wiek")) == [("20",), ("31",)]
 
 
 def test_imported_answers_are_asked_of_nobody_and_go_with_their_import(owner):
