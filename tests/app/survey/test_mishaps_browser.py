@@ -40,6 +40,45 @@ def stored_in_browser(page):
     return page.evaluate("Object.values(localStorage).join()")
 
 
+def test_each_address_copied_from_the_address_bar_leads_to_a_new_person(page, new_page, study):
+    page.goto(f"/s/{study.link_token}")
+    at_consent = page.url
+    go_on(page), go_on(page)
+    type_and_save(page, "private")
+    other = start(slow(new_page()), at_consent)
+    expect_boxes(other)
+    another = slow(new_page())
+    another.goto(page.url)
+    assert "private" not in another.content()
+    another.get_by_role("button", name="someone else").dblclick()
+    expect(another.get_by_role("heading")).to_have_text("Before you begin")
+    assert len(rows(Participant)) == 2
+
+
+def test_a_full_list_comes_back_with_its_unsent_corrections(page, study):
+    set_task(study, max_properties=3)
+    link = invite(study)
+    type_and_save(start(page, link), "one\ntow\nthree")
+    disconnect(page)
+    box(page, 2).fill("two")
+    page.close()
+    again = new_tab(page, link)
+    expect_boxes(again, "one", "two", "three")
+    go_on(again)
+    assert stored_lists() == [["one", "two", "three"]]
+
+
+def test_what_is_typed_before_the_script_arrives_is_saved(page, study):
+    held = []
+    page.goto(f"/s/{study.link_token}")
+    go_on(page)
+    page.route("**/page.js*", lambda route: held.append(route), times=1)
+    page.get_by_role("button", name="Start").press("Enter")
+    box(page, 1).fill("early")
+    wait_until(lambda: page.title() and held)[0].continue_()
+    expect(page.locator("#saved")).to_have_text("Saved")
+
+
 def test_words_typed_offline_are_there_when_the_link_is_opened_again(page, study):
     link = invite(study)
     type_and_save(start(page, link), "one\ntwo\nthree\n")
