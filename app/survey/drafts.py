@@ -17,7 +17,7 @@ from app.db.columns import now
 OWNER = "owner"
 MAX_BOXES = 300
 _MAX_GUESTS = 7
-_MAX_PAGES = 8
+_MAX_PAGES = 50
 
 
 class Box(NamedTuple):
@@ -35,7 +35,7 @@ class Draft(TypedDict):
     author: str
     boxes: list[Box]
     signals: dict[str, int]
-    # For each page without a script, a checksum of what it last sent in each box.
+    # For each page without a script, a checksum of what it last sent in each box that it edited.
     heard: dict[str, dict[str, int]]
 
 
@@ -77,10 +77,13 @@ def reopen(drafts: list[Draft], author: str, page: str = "") -> Sheet:
 
 def with_sheet(drafts: list[Draft], author: str, sheet: Sheet) -> list[Draft]:
     saved, news = reopen(drafts, author), sheet.boxes
-    heard = next((dict(draft["heard"]) for draft in drafts if draft["author"] == author), {})
+    heard = _heard(drafts, author)
     if not sheet.timed:
-        news = _changes(sheet.boxes, heard.pop(sheet.page, {}))
-        heard[sheet.page] = {box.id: _checksum(box) for box in sheet.boxes}
+        before, versions = heard.pop(sheet.page, {}), {(box.id, box.edited) for box in saved.boxes}
+        news = _changes(sheet.boxes, before)
+        edits = {box.id: _checksum(box) for box in news if (box.id, box.edited) not in versions}
+        if before or edits:
+            heard[sheet.page] = before | edits
     draft = Draft(
         author=author,
         boxes=_latest(saved.boxes + news),
@@ -88,6 +91,10 @@ def with_sheet(drafts: list[Draft], author: str, sheet: Sheet) -> list[Draft]:
         heard=dict(list(heard.items())[-_MAX_PAGES:]),
     )
     return _including(drafts, draft)
+
+
+def _heard(drafts: list[Draft], author: str) -> dict[str, dict[str, int]]:
+    return next((dict(draft["heard"]) for draft in drafts if draft["author"] == author), {})
 
 
 def _changes(boxes: list[Box], heard: dict[str, int]) -> list[Box]:
@@ -107,7 +114,7 @@ def _checksum(box: Box) -> int:
 def cleared(drafts: list[Draft], author: str) -> list[Draft]:
     """Once an author has sent their list, what they could see is no longer unsent."""
     boxes = [Box(box.id, box.edited, "") for box in reopen(drafts, author).boxes]
-    draft = Draft(author=author, boxes=boxes, signals={}, heard={})
+    draft = Draft(author=author, boxes=boxes, signals={}, heard=_heard(drafts, author))
     return _including([] if author == OWNER else drafts, draft)
 
 

@@ -156,14 +156,10 @@ def test_fifty_copies_of_a_last_list_finish_a_participant_once(arrive, browser_o
     person, texts = arrive(study), ["barks", "has a tail"]
     assert person.reach_concept()
     fields = person.page.fields | {"response": texts}
-    cookie = person.browser.headers
-
-    def send_again():
-        browser = browser_on()
-        browser.headers |= cookie
-        return browser.post(person.page.url, fields)
-
-    pages = together([send_again] * AT_ONCE)
+    tabs = [browser_on() for _ in range(AT_ONCE)]
+    for tab in tabs:
+        tab.headers |= person.browser.headers
+    pages = together([lambda tab=tab: tab.post(person.page.url, fields) for tab in tabs])
     [participant] = rows(Participant, study_id=study.id)
     [listing] = rows(Listing, participant_id=participant.id)
     assert participant.progress == Progress.FINISHED

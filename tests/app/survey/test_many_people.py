@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import expect
 
+from app.survey import assignment
 from app.survey.models import Participant
 from tests.app.factories import make_study, rows, wait_until
 from tests.app.survey.browsing import slow
@@ -28,7 +29,7 @@ class Person:
         self.tabs, self.sent = [], []
         self.wanted, self._numbers = set(), count()
         # Words that share a box. If two tabs change it at once, the later one wins.
-        self._versions = defaultdict(set)
+        self._versions, self._last_word = defaultdict(set), {}
 
     def new_word(self):
         return f"{self.name}-{next(self._numbers)}"
@@ -76,8 +77,9 @@ class WithoutScript(Person):
         if edit and screen.boxes:
             place = self.rng.randrange(len(screen.boxes))
             new = self.rng.choice([self.new_word(), self.new_word(), ""])
-            self.replaced(screen.boxes[place], new)
-            screen.boxes[place] = new
+            old = screen.boxes[place] or self._last_word.get((screen, place), "")
+            self.replaced(old, new)
+            screen.boxes[place], self._last_word[screen, place] = new, new or old
         seen, before = screen.stored + [word for word in screen.boxes if word], self.own_lists()
         reply = browser.send(screen, *screen.boxes, action=action)
         self.sent.append(seen)
@@ -106,7 +108,8 @@ class WithoutScript(Person):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_each_stored_list_is_what_its_owner_last_saw(app, owner, seed):
+def test_each_stored_list_is_what_its_owner_last_saw(app, owner, monkeypatch, seed):
+    monkeypatch.setattr(assignment, "rng", Random(seed))
     rng, study = Random(seed), make_study(owner)
     links = links_for(study, ["open", "prolific", "personal"][seed % 3], 3)
     people = [WithoutScript(name, link, rng) for name, link in zip("ABC", links, strict=True)]
@@ -129,8 +132,8 @@ _READY = """
   if (!form) return null;
   const boxes = [...form.querySelectorAll("[name=response]")];"""
 _TYPE = f"""([share, word]) => {{ {_READY}
-  const box = boxes[Math.floor(share * boxes.length)], old = box.value;
-  box.value = word;
+  const box = boxes[Math.floor(share * boxes.length)], old = box.value || box.lastWord || "";
+  [box.value, box.lastWord] = [word, word || old];
   box.dispatchEvent(new Event("input", {{bubbles: true}}));
   return old; }}"""
 _SEND = f"""() => {{ {_READY}

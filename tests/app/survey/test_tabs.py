@@ -76,6 +76,9 @@ def test_a_page_that_is_sent_again_does_not_undo_a_correction(study, walker):
     walker.send(second, "has fur", "wags", action="more")
     assert walker.send(first, "has fru", "", action="more").typed == ["has fur"]
 
+    walker.send(walker.open(first.url), "has fur")
+    assert walker.send(first, "has fru", "").concept != first.concept
+
 
 def test_a_sent_list_leaves_no_text_in_its_draft(walker, tabs):
     walker.send(tabs[1], "has fur")
