@@ -58,6 +58,19 @@ def number_words(languages: tuple[str, ...] = (), with_prefixes: bool = False) -
     return values
 
 
+@cache
+def noun_lemmas(languages: tuple[str, ...]) -> dict[str, str]:
+    """The lemmas of nouns that are spelt like verbs: "leaf" for "leaves"."""
+    return {
+        word: noun for each in _chosen(languages) for word, noun in each.get("nouns", {}).items()
+    }
+
+
+def puts_noun_first(language: str) -> bool:
+    """Whether adjectives usually follow their noun."""
+    return _languages().get(language, {}).get("noun_first", False)
+
+
 def guess_languages(texts: Iterable[str]) -> tuple[str, ...]:
     """The languages, at most two, whose function words best account for the first texts."""
     counts = Counter(word for text in islice(texts, 50_000) for word in plain_words(text))

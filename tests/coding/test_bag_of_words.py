@@ -13,6 +13,10 @@ from coding.bag_of_words import bag_of_words
         ("has four legs", ["4 leg"]),
         ("has 4 legs", ["4 leg"]),
         ("it is", []),
+        ("has leaves", ["leaf"]),
+        ("leaves a trail", ["leave", "trail"]),
+        ("it lives underground", ["live", "underground"]),
+        ("has yelow fethers", ["yellow", "feather"]),
     ],
 )
 def test_each_content_word_is_a_code(text, codes):

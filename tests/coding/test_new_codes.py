@@ -1,0 +1,36 @@
+import pytest
+
+from coding.new_codes import Labeller
+from coding.spelling import Speller
+
+
+def labeller(coded=(), language="en"):
+    return Labeller([label for _, label in coded], coded, Speller([language]), [language])
+
+
+def test_wordings_of_one_property_are_grouped_under_a_corrected_label():
+    phrases = ["Has fethers.", "is dangerous", "feathers", "is not dangerous", "it has feathers"]
+    assert labeller().groups(phrases) == [
+        ("has feathers", [0, 2, 4]),
+        ("is dangerous", [1]),
+        ("is not dangerous", [3]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("style", "label"),
+    [
+        (lambda part: f"has a {part}", "has a long tail"),
+        (lambda part: f"has_a_{part}", "has_a_long_tail"),
+        (lambda part: f"Has {part}", "Has long tail"),
+        (str.upper, "LONG TAIL"),
+    ],
+)
+def test_a_label_follows_the_style_of_the_others(style, label):
+    coded = [(f"it has a {part}", style(part)) for part in ("beak", "head", "neck")]
+    assert labeller(coded).label("it has a long tail") == label
+
+
+def test_accents_and_openings_are_dropped_where_the_coders_drop_them():
+    coded = [("árbol", "arbol"), ("es ácido", "acido"), ("un camión", "camion")]
+    assert labeller(coded, "es").label("es una película") == "pelicula"
