@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run demo test lint bench
+.PHONY: run demo test lint bench ranker
 
 run: .venv/.run
 	$(BIN)/satura serve $(ARGS)
@@ -22,6 +22,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+ranker: .venv/.dev
+	$(BIN)/python -m benchmarks.suggestions.prior
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -20,6 +20,7 @@ BENCHMARKS = {
     "library.files": "--sizes 8000,16000",
     "suggestions": "accuracy --study Climate",
     "suggestions.automatic_mode": "",
+    "suggestions.keys": "--study Climate --rounds 1",
     "stopping": "sittings",
     "server.load": "--rounds 1 --seconds 40",
     "server.scale": "--concepts 200",
@@ -27,7 +28,13 @@ BENCHMARKS = {
 }
 # Where the docs' figures need more than the defaults.
 IN_FULL = {"library.files": "--all", "server.load": "--cluster"}
-NEED_REAL_STUDIES = {"library.analysis", "suggestions", "suggestions.automatic_mode", "stopping"}
+NEED_REAL_STUDIES = {
+    "library.analysis",
+    "suggestions",
+    "suggestions.automatic_mode",
+    "suggestions.keys",
+    "stopping",
+}
 
 
 @click.command()

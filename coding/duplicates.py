@@ -42,7 +42,8 @@ def _like_labels(memory: Memory) -> Iterator[tuple[float, int, int, str]]:
     languages = guess_languages(memory.labels.values()) or memory.languages
     gists = {code: gist(label, languages) for code, label in memory.labels.items()}
     for code, label in memory.labels.items():
-        examples, scores = memory.index.search(memory.index.query(memory.read(label).grams))
+        query = memory.index.query(memory.read(label).grams)
+        examples, scores = memory.index.search(memory.index.shared(query))
         codes = memory.examples["code"][examples]
         is_label = (memory.codes["label"][codes] == examples) & (codes != code)
         for other in codes[is_label][largest(scores[is_label], _NEIGHBOURS)].tolist():

@@ -1,258 +1,250 @@
 """The evidence for each candidate code, as named numbers near 0 to 1."""
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from rapidfuzz import fuzz, process
-from rapidfuzz.distance import JaroWinkler
+from numpy.typing import NDArray
 
-from coding.bag_of_words import bag_of_words
-from coding.candidates import Columns, Pool, lookup, scaled, shortlist
-from coding.embeddings import Meaning
+from coding.bag_of_words import content_words
+from coding.candidates import (
+    Columns,
+    Phrases,
+    Pool,
+    read_phrases,
+    scaled,
+    shares,
+    shortlist,
+)
+from coding.company import MOST_PHRASES, Company, Comparer
+from coding.embeddings import Meanings
 from coding.guards import difference
-from coding.index import Floats, Integers, Query, largest
+from coding.index import Floats, Integers
+from coding.label_features import label_columns
 from coding.meaning_features import meaning_columns
-from coding.memory import Concept, Memory, Reading
+from coding.memory import Memory
+from coding.spelling_features import (
+    Terms,
+    gram_counts,
+    gram_votes,
+    lookup,
+    phrase_likeness,
+    read_terms,
+)
 
 # Opposites look alike, and a study has too few for the ranker to learn to distrust them.
 _OPPOSED = 0.55
 _LOOKS_ALIKE = 0.3
+# The closest candidates are also checked for a negating affix, which is slow.
+_CHECKED_CLOSELY = 3
+_BATCH = 96
+_CONCEPTS_AT_ONCE = 128
+
+# A concept, and the folded text of a phrase.
+Question = tuple[Hashable, str]
 
 
 class CandidateFeatures(NamedTuple):
-    """For each candidate: its code, the example that it rests on, and a row of features.
+    """Phrases × candidates: the code, the example that it rests on, and a row of features.
 
-    `outdone` lists the opposed candidates whose contrast with the phrase has a code of its own.
+    `outdone` marks the opposed candidates whose contrast with the phrase has a code of its own.
     """
 
     codes: Integers
+    present: NDArray[np.bool_]
     rests_on: Integers
     names: tuple[str, ...]
     rows: Floats
-    outdone: Sequence[int] = ()
+    outdone: NDArray[np.bool_]
 
 
 def gather(
-    memory: Memory, name: Hashable, text: str, meaning: Meaning | None
+    memory: Memory,
+    meanings: Meanings | None,
+    questions: Sequence[Question],
+    waiting: Iterable[Question],
+) -> Iterator[tuple[list[int], CandidateFeatures]]:
+    """The evidence, a batch at a time, with the positions of the batch's questions.
+
+    `waiting` are the uncoded phrases that hint at what each concept is about. Nothing comes while
+    the study has no code to consider.
+    """
+    asked, texts = defaultdict[Hashable, list[int]](list), defaultdict[Hashable, list[str]](list)
+    for at, (name, _) in enumerate(questions):
+        asked[name].append(at)
+    for name, text in dict.fromkeys(waiting):
+        texts[name].append(text)
+    comparer, names = Comparer(memory), list(asked)
+    for first in range(0, len(names), _CONCEPTS_AT_ONCE):
+        company = {}
+        for name in names[first : first + _CONCEPTS_AT_ONCE]:
+            # A phrase alone is no company for itself.
+            own = dict.fromkeys(texts[name][:MOST_PHRASES] if len(texts[name]) > 1 else ())
+            vector = meanings.total(list(own)) if meanings and own else None
+            company[name] = comparer.company(memory.concepts[name], own, vector)
+        # Phrases of like length go together, so that their arrays need little padding.
+        order = sorted(
+            chain(*map(asked.__getitem__, company)), key=lambda at: len(questions[at][1])
+        )
+        for start in range(0, len(order), _BATCH):
+            batch = order[start : start + _BATCH]
+            if evidence := _gather(memory, meanings, [questions[at] for at in batch], company):
+                yield batch, evidence
+
+
+def _gather(
+    memory: Memory,
+    meanings: Meanings | None,
+    questions: Sequence[Question],
+    companies: Mapping[Hashable, Company],
 ) -> CandidateFeatures | None:
-    """The evidence on a concept's folded phrase, or None if there is no code to consider."""
-    reading, concept = memory.read(text), memory.concepts[name]
-    query = memory.index.query(reading.grams)
-    pool = shortlist(memory, concept, query, meaning)
+    texts, company = [text for _, text in questions], [companies[name] for name, _ in questions]
+    phrases = read_phrases(memory, [memory.concepts[name] for name, _ in questions], company, texts)
+    meaning = meanings.of(texts, memory.texts, company) if meanings else None
+    pool = shortlist(memory, phrases, meaning)
     if pool is None:
         return None
     is_phrase = memory.examples["count"][pool.examples] > 0
     # Spelling counts most, so that the guards see the phrase that differs only by a "not".
-    rests_on = pool.nearest(pool.overlap.cosine + pool.meaning / 4 + 1e-3 * is_phrase)
-    columns = dict(_circumstances(memory, concept, reading, query))
-    columns.update(_nearest_example(memory, reading, rests_on))
+    rests_on = pool.nearest(1 + pool.overlap.cosine + pool.meaning / 4 + 1e-3 * is_phrase)
+    terms, grams = read_terms(memory, phrases, pool), gram_counts(phrases, pool, None)
+    columns = dict(_circumstances(memory, phrases, terms[0]))
+    columns.update(_nearest_example(memory, phrases, rests_on))
     context = len(columns)
-    columns.update(_frequencies(memory, concept, text, pool.codes))
-    columns.update(_wordings(memory, concept, pool.codes))
-    columns.update(_phrase_likeness(memory, reading, pool))
-    columns.update(_gram_votes(memory, query, pool))
-    columns.update(_term_votes(memory, reading, pool.codes))
-    columns.update(_label_likeness(memory, reading, query, pool))
+    columns.update(_frequencies(memory, phrases, pool))
+    columns.update(_same_phrase(memory, phrases, pool))
+    columns.update(phrase_likeness(memory, phrases, pool))
+    columns.update(gram_votes(phrases, pool, grams))
+    for view, each in zip(("lemma", "stem", "pair"), terms, strict=True):
+        columns.update(_term_votes(view, memory, pool, each))
+    columns.update(_company(phrases, pool, columns["lemma_mean"]))
+    columns.update(label_columns(memory, phrases, pool, terms[0], grams))
     if meaning is not None:
-        columns.update(meaning_columns(memory, concept, pool, meaning))
-    rows = np.empty((len(columns), len(pool.codes)), np.float32)
+        columns.update(meaning_columns(memory, phrases, pool, meaning))
+    rows = np.empty((len(columns), *pool.codes.shape), np.float32)
     for row, values in zip(rows, columns.values(), strict=True):
         row[:] = values
-    opposed, is_outdone = _opposed(memory, text, pool, rests_on)
+    marked = columns["nearest_negation"] | columns["nearest_number"]
+    opposed, outdone = _opposed(memory, texts, pool, rests_on, marked)
     rows[context:, opposed] *= _OPPOSED
-    return CandidateFeatures(
-        pool.codes, rests_on, tuple(columns), rows.T.copy(), opposed if is_outdone else ()
-    )
+    rows[:, ~pool.present] = 0
+    by_phrase = rows.transpose(1, 2, 0).copy()
+    return CandidateFeatures(pool.codes, pool.present, rests_on, tuple(columns), by_phrase, outdone)
 
 
-def _frequencies(memory: Memory, concept: Concept, text: str, codes: Integers) -> Columns:
-    """How often each code, and this very phrase with it, occurs in the concept and the study."""
-    listed, totals = codes.tolist(), memory.codes[codes]
-    here = lookup(concept.codes, listed)
+def _column(values: Iterable[Any], dtype: Any = np.float32) -> NDArray[Any]:
+    return np.fromiter(values, dtype)[:, None]
+
+
+def _frequencies(memory: Memory, phrases: Phrases, pool: Pool) -> Columns:
+    """How often each code occurs in the concept and the study, and in how many wordings."""
+    listed, totals, concepts = pool.codes.tolist(), memory.codes[pool.codes], phrases.concepts
+    here = lookup([concept.codes for concept in concepts], listed)
+    once = lookup([concept.once for concept in concepts], listed)
     yield "in_concept", here > 0
     yield "concept_count", scaled(here)
-    yield "concept_share", np.sqrt(here / (concept.codes.total() + 5))
+    yield "concept_share", np.sqrt(here / _column(each.codes.total() + 5 for each in concepts))
     # A code that waits unused in the codebook is treated as one used once.
     yield "study_count", scaled(np.maximum(totals["count"], 1))
     yield "study_concepts", scaled(np.maximum(totals["concepts"], 1))
+    yield "study_wordings", scaled(np.maximum(totals["phrases"], 1))
+    yield "study_once", scaled(totals["once"])
     yield "variety", (totals["phrases"] + 1) / (totals["count"] + 2)
-    same_here, same, spread = np.zeros((3, len(codes)))
-    for code, example in memory.examples_of.get(text, {}).items():
-        if code in listed:
-            same_here[listed.index(code)] = concept.examples[example]
-            same[listed.index(code)] = memory.examples["count"][example]
-            spread[listed.index(code)] = memory.examples["concepts"][example]
-    for place, counts in ("here", same_here), ("elsewhere", same - same_here):
+    yield "concept_wordings", scaled(lookup([each.wordings for each in concepts], listed)) * 1.5
+    yield "concept_once", scaled(once) * 1.5
+    yield "concept_once_share", np.sqrt(once / _column(each.once.total() + 3 for each in concepts))
+
+
+def _company(phrases: Phrases, pool: Pool, own_part: Floats) -> Columns:
+    """What the concept's other waiting phrases, and the concepts like it, say for each code."""
+    pairs = list(zip(phrases.company, pool.codes, strict=True))
+    among = (
+        one.text in each.texts for one, each in zip(phrases.readings, phrases.company, strict=True)
+    )
+    expected = np.array([each.expected[codes] for each, codes in pairs])
+    others = np.maximum(expected - own_part * _column(among), 0)
+    sizes = _column(len(each.texts) for each in phrases.company)
+    yield "company_size", scaled(sizes) / 2
+    yield "company_count", scaled(5 * others)
+    yield "company_share", 3 * np.sqrt(others / (sizes + 5))
+    yield "nearby_concepts", np.sqrt([each.nearby[codes] for each, codes in pairs])
+
+
+def _same_phrase(memory: Memory, phrases: Phrases, pool: Pool) -> Columns:
+    """How often this very phrase was given each code, in this concept and in others."""
+    text_of = np.full(len(memory.texts), -1)
+    numbers = {reading.text: at for at, reading in enumerate(phrases.readings)}
+    for text, at in numbers.items():
+        for example in memory.examples_of.get(text, {}).values():
+            text_of[example] = at
+    asked = np.array([numbers[reading.text] for reading in phrases.readings])
+    is_same = text_of[pool.examples] == asked[pool.phrase]
+    here = pool.total(pool.here * is_same)
+    anywhere, spread = (
+        pool.total(memory.examples[field][pool.examples] * is_same)
+        for field in ("count", "concepts")
+    )
+    for place, counts in ("here", here), ("elsewhere", anywhere - here):
         yield f"same_{place}", counts > 0
         yield f"same_{place}_count", scaled(counts)
-        yield f"same_{place}_share", counts / (counts.sum() + 0.5)
+        yield f"same_{place}_share", shares(counts, 0.5)
     yield "same_concepts", scaled(spread) * 1.5
-    yield "same_concepts_share", spread / (spread.sum() + 0.5)
+    yield "same_concepts_share", shares(spread, 0.5)
 
 
-def _wordings(memory: Memory, concept: Concept, codes: Integers) -> Columns:
-    """In how many ways each code was put. A new phrase goes by this more than by its responses."""
-    listed = codes.tolist()
-    once = lookup(concept.once, listed)
-    yield "concept_wordings", scaled(lookup(concept.wordings, listed)) * 1.5
-    yield "concept_once", scaled(once) * 1.5
-    yield "concept_once_share", np.sqrt(once / (concept.once.total() + 3))
-    yield "study_once", scaled(memory.codes["once"][codes])
-
-
-def _fuzzy(reading: Reading, texts: list[str], scorer: Any) -> Floats:
-    return process.cdist([" ".join(reading.words)], texts, scorer=scorer)[0] / 100
-
-
-def _same_start(these: list[str], those: list[str]) -> Floats:
-    """Jaro-Winkler similarity, with what unrelated words reach by chance set to 0."""
-    return np.maximum(2.5 * process.cdist(these, those, scorer=JaroWinkler.similarity) - 1.5, 0)
-
-
-def _phrase_likeness(memory: Memory, reading: Reading, pool: Pool) -> Columns:
-    """Likeness to the phrases that have each code, anywhere and in this concept."""
-    texts = [memory.plain[example] for example in pool.examples.tolist()]
-    measures = pool.overlap._asdict() | {
-        "ratio": _fuzzy(reading, texts, fuzz.ratio),
-        "token_set": _fuzzy(reading, texts, fuzz.token_set_ratio),
-        "start": _same_start([" ".join(reading.words)], texts)[0],
-    }
-    for place, counts in pool.places(memory):
-        present = counts > 0
-        for measure, values in measures.items():
-            yield f"{place}_{measure}", pool.best(values * present)
-        yield from pool.votes(place, pool.overlap.cosine, np.sqrt(counts))
-    phrases = np.maximum(memory.codes["phrases"][pool.codes], 1)
-    yield "mean_cosine", pool.total(pool.overlap.cosine) / (phrases + 1)
-
-
-def _gram_votes(memory: Memory, query: Query, pool: Pool) -> Columns:
-    """How a code's examples, taken together, account for the phrase's n-grams."""
-    held, weights = memory.index.holding(query, pool.examples), query.weights / query.total
-    member = pool.members()
-    yield from _label_parts(memory, pool, np.sqrt(member @ held), weights)
-    for place, voters in ("study", member), ("concept", member * np.sqrt(pool.here)):
-        counts = voters @ held
-        shares = counts / (counts.sum(axis=0) + 0.5)
-        yield f"{place}_grams_best", shares.max(axis=1, initial=0)
-        yield f"{place}_grams_mean", shares @ weights
-        yield f"{place}_grams_seen", (counts > 0) @ weights
-        yield f"{place}_grams_typical", np.sqrt(counts / (voters.sum(1)[:, None] + 1)) @ weights
-
-
-def _label_parts(memory: Memory, pool: Pool, counts: Floats, weights: Floats) -> Columns:
-    """How the phrase's n-grams go with each word of a label, in whichever codes that word occurs.
-
-    So "long neck" and "has a beak" speak for a rare "has a long beak", and the labels may be in
-    another language than the responses. `counts` is codes × n-grams.
-    """
-    labels = [memory.plain[label].split() for label in memory.codes["label"][pool.codes].tolist()]
-    parts: dict[str, int] = {}
-    flat = np.array([parts.setdefault(word, len(parts)) for label in labels for word in label])
-    sizes = list(map(len, labels))
-    starts, has = np.cumsum(sizes) - sizes, np.zeros((len(parts), len(labels)), np.float32)
-    has[flat, np.repeat(np.arange(len(labels)), sizes)] = 1
-    together, uses = has @ counts, has @ np.sqrt(np.bincount(pool.slot))
-    bond = together / (counts.sum(axis=0) + 0.5) * np.sqrt(together / (uses[:, None] + 0.5))
-    support, rarity = bond.max(axis=1, initial=0), _term_weights(memory, list(parts))
-    yield "parts_mean", (rarity * support) @ has / (rarity @ has)
-    yield "parts_weakest", np.minimum.reduceat(support[flat], starts)
-    yield "parts_best", np.maximum.reduceat(support[flat], starts)
-    yield "parts_explain", np.maximum.reduceat(bond[flat], starts) @ weights
-    yield "parts_total", bond @ weights @ has
-
-
-def _term_weights(memory: Memory, terms: list[str]) -> Floats:
-    rarity = memory.index.rarity(np.array([memory.term_totals[term] for term in terms])) ** 2
-    return rarity / rarity.sum()
-
-
-def _term_votes(memory: Memory, reading: Reading, codes: Integers) -> Columns:
+def _term_votes(view: str, memory: Memory, pool: Pool, terms: Terms) -> Columns:
     """The codes that the phrase's words have led to before."""
-    listed, nothing = codes.tolist(), Counter[int]()
-    sizes = memory.codes["phrases"][codes] + 2
-    for view, terms in zip(("lemma", "stem", "pair"), reading.terms, strict=True):
-        counts = np.array([lookup(memory.term_codes.get(term, nothing), listed) for term in terms])
-        shares = counts / np.array([[memory.term_totals[term] + 1] for term in terms])
-        weights = _term_weights(memory, terms)
-        yield f"{view}_best", shares.max(axis=0)
-        yield f"{view}_mean", weights @ shares
-        yield f"{view}_seen", weights @ (counts > 0)
-        yield f"{view}_typical", weights @ np.sqrt(counts / sizes)
-        yield f"{view}_mutual", np.sqrt(shares * counts / sizes).max(axis=0)
+    share = terms.counts / (terms.totals[:, :, None] + 1)
+    typical = np.sqrt(terms.counts / (memory.codes["phrases"][pool.codes][:, None] + np.float32(2)))
+    yield f"{view}_best", share.max(axis=1)
+    yield f"{view}_mean", np.vecmat(terms.weights, share)
+    yield f"{view}_seen", np.vecmat(terms.weights, np.sign(terms.counts))
+    yield f"{view}_typical", np.vecmat(terms.weights, typical)
+    yield f"{view}_mutual", (np.sqrt(share) * typical).max(axis=1)
 
 
-def _label_likeness(memory: Memory, reading: Reading, query: Query, pool: Pool) -> Columns:
-    """Likeness to each label, and of each label to those of the closest codes."""
-    labels = memory.codes["label"][pool.codes]
-    texts = [memory.plain[label] for label in labels.tolist()]
-    for measure, values in memory.index.overlap(query, labels)._asdict().items():
-        yield f"label_{measure}", values
-    yield "label_ratio", _fuzzy(reading, texts, fuzz.ratio)
-    yield "label_negation", memory.examples["negations"][labels] != reading.negations
-    yield "label_number", memory.examples["numbers"][labels] != reading.numbers
-    yield from _label_words(memory, reading, [text.split() for text in texts])
-    votes = pool.total(pool.overlap.cosine**4)
-    closest = largest(votes, 4)
-    akin = process.cdist([texts[at] for at in closest], texts, scorer=fuzz.token_set_ratio) / 100
-    akin[np.arange(len(closest)), closest] = 0
-    yield "label_akin", votes[closest] @ akin**3 / (votes.sum() + 0.02)
-
-
-def _label_words(memory: Memory, reading: Reading, labels: list[list[str]]) -> Columns:
-    """Which of each label's words the phrase holds, and where."""
-    flat, sizes = [word for label in labels for word in label], np.array(list(map(len, labels)))
-    starts, lengths = np.cumsum(sizes) - sizes, np.array(list(map(len, flat))) ** 2
-    alike = _same_start(reading.words + reading.lemmas, flat).reshape(2, -1, len(flat)).max(axis=0)
-    found = alike.max(axis=0)
-    yield "label_found", np.add.reduceat(found * lengths, starts) / np.add.reduceat(lengths, starts)
-    yield "label_all_found", np.minimum.reduceat(found, starts)
-    yield "label_words", scaled(sizes)
-    by_word, weights = np.maximum.reduceat(alike, starts, 1), _term_weights(memory, reading.lemmas)
-    yield "label_explains", weights @ by_word
-    yield "label_first_word", by_word[np.argmax(weights >= 0.6 * weights.max())]
-    yield "label_last_word", by_word[-1]
-    matched, position = by_word.max(axis=0) > 0.65, by_word.argmax(axis=0)
-    yield "label_position", matched * scaled(position)
-    yield "label_comes_first", matched & (position == position[matched].min(initial=len(by_word)))
-
-
-def _opposed(memory: Memory, text: str, pool: Pool, rests_on: Integers) -> tuple[list[int], bool]:
+def _opposed(
+    memory: Memory, texts: Sequence[str], pool: Pool, rests_on: Integers, marked: NDArray[np.bool_]
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """The candidates that look like the phrase but differ in a negation or a number.
 
-    Second comes whether another candidate's example says just what the phrase says.
+    Second come those of them for whose phrase another candidate's example says just the same.
     """
     alike = pool.best(pool.overlap.cosine)
-    close = np.flatnonzero(alike > _LOOKS_ALIKE).tolist()
-    opposed = [at for at in close if difference(text, memory.texts[rests_on[at]])]
-    if not opposed or len(opposed) == len(close):
-        return opposed, False
-    agreeing = rests_on[max((at for at in close if at not in opposed), key=lambda at: alike[at])]
-    said, known = (
-        bag_of_words(each, "", memory.languages) for each in (text, memory.texts[agreeing])
-    )
-    return opposed, said == known
+    close = alike > _LOOKS_ALIKE
+    opposed, outdone = close & marked, np.zeros_like(close)
+    unsure = close & (alike >= np.sort(alike)[:, [-_CHECKED_CLOSELY]]) & (alike < 0.999)
+    cells = zip(unsure.nonzero()[0].tolist(), rests_on[unsure].tolist(), strict=True)
+    opposed[unsure] = [bool(difference(texts[at], memory.texts[other])) for at, other in cells]
+    agreeing = alike * (close & ~opposed)
+    for at in np.flatnonzero(opposed.any(axis=1) & agreeing.any(axis=1)).tolist():
+        both = texts[at], memory.texts[rests_on[at, agreeing[at].argmax()]]
+        said, known = (
+            memory.read(" ".join(content_words(each, memory.languages))).words for each in both
+        )
+        outdone[at] = opposed[at] & (said == known)
+    return opposed, outdone
 
 
-def _nearest_example(memory: Memory, reading: Reading, rests_on: Integers) -> Columns:
+def _nearest_example(memory: Memory, phrases: Phrases, rests_on: Integers) -> Columns:
     """The example that each candidate rests on, and any difference in a negation or a number."""
-    nearest = memory.examples[rests_on]
+    nearest, readings = memory.examples[rests_on], phrases.readings
     yield "nearest_count", scaled(nearest["count"])
     yield "nearest_words", scaled(nearest["words"])
-    yield "nearest_negation", nearest["negations"] != reading.negations
-    yield "nearest_number", nearest["numbers"] != reading.numbers
+    yield "nearest_negation", nearest["negations"] != _column(each.negations for each in readings)
+    yield "nearest_number", nearest["numbers"] != _column((each.numbers for each in readings), int)
 
 
-def _circumstances(memory: Memory, concept: Concept, reading: Reading, query: Query) -> Columns:
+def _circumstances(memory: Memory, phrases: Phrases, lemmas: Terms) -> Columns:
     """What is the same for every candidate, and bears on whether a new code is needed."""
-    responses, counts = concept.codes.total(), list(concept.codes.values())
-    known = [lemma in memory.term_totals for lemma in reading.lemmas]
-    yield "words", scaled(len(reading.words))
-    yield "negated", reading.negations > 0
-    yield "familiar", query.weights.sum() / query.total
-    yield "known_words", _term_weights(memory, reading.lemmas) @ known
+    counts = [list(concept.codes.values()) for concept in phrases.concepts]
+    responses = _column(map(sum, counts))
+    yield "words", scaled(_column(len(reading.words) for reading in phrases.readings))
+    yield "negated", _column(reading.negations > 0 for reading in phrases.readings)
+    yield "familiar", phrases.weights.sum(axis=1, keepdims=True)
+    yield "known_words", np.vecdot(lemmas.weights, np.sign(lemmas.totals))[:, None]
     yield "concept_size", scaled(responses) / 2
-    yield "concept_novelty", (counts.count(1) + 1) / (responses + 2)
+    yield "concept_novelty", _column(each.count(1) + 1 for each in counts) / (responses + 2)
     yield "study_novelty", np.sqrt((memory.singletons + 1) / (memory.responses + 2))

@@ -1,5 +1,6 @@
 """An index of texts by their character n-grams, which grows and shrinks one text at a time."""
 
+import math
 from array import array
 from collections.abc import Sequence
 from functools import lru_cache
@@ -14,6 +15,7 @@ Integers = NDArray[np.integer[Any]]
 
 # A search reads the rarest n-grams first and stops here, so its cost does not grow with the study.
 POSTINGS_READ = 8000
+_SKETCH = 509
 
 
 def with_room(values: NDArray[Any], size: int) -> NDArray[Any]:
@@ -34,7 +36,29 @@ def largest(values: NDArray[Any], count: int) -> Integers:
 
 def unit(vectors: Floats) -> Floats:
     """The vectors at length 1. A vector of zeros stays as it is."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
+    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-6)[..., None]
+
+
+def within(sizes: Any) -> NDArray[np.bool_]:
+    """Rows of one length, at least 1, that are true in their first `sizes` places."""
+    return np.arange(np.max(sizes, initial=1)) < np.asarray(sizes)[..., None]
+
+
+def padded(values: Any, filled: NDArray[np.bool_], dtype: Any = np.float32) -> NDArray[Any]:
+    """The values in the places that are `filled`, and zeros in the others."""
+    values = np.asarray(values, dtype)
+    result = np.zeros(filled.shape + values.shape[1:], dtype)
+    result[filled] = values
+    return result
+
+
+def renumbered(numbers: Integers, limit: int) -> tuple[Integers, Integers]:
+    """The distinct numbers, all below `limit`, and each number's place among them."""
+    seen = np.zeros(limit, bool)
+    seen[numbers] = True
+    distinct, place = seen.nonzero()[0], np.empty(limit, np.intp)
+    place[distinct] = np.arange(len(distinct))
+    return distinct, place[numbers]
 
 
 @lru_cache(maxsize=50_000)
@@ -57,12 +81,11 @@ class Query(NamedTuple):
     total: float
 
 
-class Overlap(NamedTuple):
-    """How texts overlap with a query: the tf-idf cosine, and the share of each in the other."""
+class Matches(NamedTuple):
+    """The n-grams that texts share with queries: for each, the pair and its place in the query."""
 
-    cosine: Floats
-    of_text: Floats
-    of_query: Floats
+    pair: Integers
+    place: Integers
 
 
 class GramIndex:
@@ -76,6 +99,9 @@ class GramIndex:
         self._sizes = np.zeros(0, np.int32)
         self._used = np.zeros(0, bool)
         self._in_use = 0
+        # Both are worked out when needed, and hold until the next change.
+        self._weights: Floats | None = None
+        self._totals: Floats = np.zeros(0, np.float32)
 
     def add(self, text_grams: Sequence[str]) -> int:
         number, ids = len(self._grams), array("i")
@@ -90,7 +116,7 @@ class GramIndex:
         self._frequency = with_room(self._frequency, len(self._ids))
         self._sizes = with_room(self._sizes, number + 1)
         self._used = with_room(self._used, number + 1)
-        self._sizes[number] = len(ids)
+        self._sizes[number], self._weights = len(ids), None
         return number
 
     def use(self, number: int, step: int) -> None:
@@ -98,68 +124,83 @@ class GramIndex:
         self._frequency[np.frombuffer(self._grams[number], np.int32)] += step
         self._used[number] = step > 0
         self._in_use += step
+        self._weights = None
 
     def in_use(self, numbers: Integers) -> Integers:
         return numbers[self._used[numbers]]
 
+    def nearest_in_use(self, likeness: Floats, count: int) -> Integers:
+        """The `count` texts in use with the highest likeness."""
+        return self.in_use(
+            largest(np.where(self._used[: len(likeness)], likeness, likeness - 2), count)
+        )
+
     def rarity(self, frequency: Any) -> Any:
         return np.log((self._in_use + 2) / (frequency + 1))
 
-    def query(self, text_grams: Sequence[str]) -> Query:
-        known = np.array([self._ids[gram] for gram in text_grams if gram in self._ids], np.intp)
-        known = known[self._frequency[known] > 0]
-        known = known[np.argsort(self._frequency[known], kind="stable")]
-        weights = self.rarity(self._frequency[known]) ** 2
-        unknown = (len(text_grams) - len(known)) * self.rarity(0) ** 2
-        return Query(known, weights, float(weights.sum() + unknown))
+    def weights(self) -> Floats:
+        """Each n-gram's squared rarity."""
+        if self._weights is None:
+            self._weights = self.rarity(self._frequency[: len(self._ids)]) ** 2
+            self._totals = np.full(len(self._grams), -1, np.float32)
+        return self._weights
 
-    def search(self, query: Query) -> tuple[Integers, Floats]:
-        """The texts that share a rare n-gram with the query, in order, and a rough likeness."""
+    def query(self, text_grams: Sequence[str]) -> Query:
+        known = np.array([at for at in map(self._ids.get, text_grams) if at is not None], np.intp)
+        frequency = self._frequency[known]
+        known = known[frequency.argsort(kind="stable")[len(known) - np.count_nonzero(frequency) :]]
+        weights = self.weights()[known]
+        unknown = (len(text_grams) - len(known)) * math.log(self._in_use + 2) ** 2
+        return Query(known, weights, float(weights.sum()) + unknown)
+
+    def shared(self, query: Query) -> Floats:
+        """For every text, the weight of the rare n-grams that it shares with the query."""
         postings, room = [], POSTINGS_READ
         for gram in query.grams.tolist():
-            postings.append(self._postings[gram][-room:])
-            room -= len(postings[-1])
+            postings.append(posting := self._postings[gram][-room:])
+            room -= len(posting)
             if not room:
                 break
         hits = np.frombuffer(b"".join(postings), np.int32)
-        weights = np.repeat(query.weights[: len(postings)], [len(each) for each in postings])
-        shared = np.bincount(hits, weights)
-        found = self.in_use(np.flatnonzero(shared > 0))
+        weights = query.weights[: len(postings)].astype(float).repeat(list(map(len, postings)))
+        return np.asarray(np.bincount(hits, weights, len(self._grams)), float)
+
+    def search(self, shared: Floats) -> tuple[Integers, Floats]:
+        """The texts in use that share anything with a query, and a rough likeness."""
+        found = ((shared > 0) & self._used[: len(shared)]).nonzero()[0]
         return found, shared[found] / np.sqrt(self._sizes[found])
 
-    def overlap(self, query: Query, numbers: Integers) -> Overlap:
-        ids, sizes = self._joined(numbers), self._sizes[numbers]
-        starts = np.cumsum(sizes) - sizes
-        weights = self.rarity(self._frequency[ids]) ** 2
-        totals = np.add.reduceat(weights, starts)
-        shared = np.add.reduceat(weights * (self._columns(query)[ids] > 0), starts)
-        cosine = shared / np.sqrt(totals * query.total)
-        return Overlap(cosine, shared / totals, shared / query.total)
-
-    def holding(self, query: Query, numbers: Integers) -> Floats:
-        """Texts × the query's n-grams: 1 where the text holds the n-gram."""
-        held = np.zeros((len(numbers), len(query.grams) + 1), np.float32)
-        rows = np.repeat(np.arange(len(numbers)), self._sizes[numbers])
-        held[rows, self._columns(query)[self._joined(numbers)]] = 1
-        return held[:, 1:]
-
-    def cosines(self, numbers: Integers) -> Floats:
-        """The tf-idf cosine of every two of the texts."""
-        ids, sizes = self._joined(numbers), self._sizes[numbers]
-        distinct, column, holders = np.unique(ids, return_inverse=True, return_counts=True)
-        vectors = np.zeros((len(numbers), len(distinct)), np.float32)
-        vectors[np.repeat(np.arange(len(numbers)), sizes), column] = self.rarity(
-            self._frequency[ids]
+    def totals(self, numbers: Integers) -> Floats:
+        """The weight of all of each text's n-grams."""
+        weights = self.weights()
+        missing, _ = renumbered(numbers[self._totals[numbers] < 0], len(self._grams))
+        sizes = self._sizes[missing]
+        self._totals[missing] = np.add.reduceat(
+            weights[self._joined(missing)], sizes.cumsum() - sizes
         )
-        shared = unit(vectors)[:, holders > 1]
-        return np.maximum(shared @ shared.T, np.eye(len(numbers), dtype=np.float32))
+        return self._totals[numbers]
+
+    def matches(self, queries: Sequence[Query], asked: Integers, numbers: Integers) -> Matches:
+        """What the texts `numbers` share with the queries at the positions `asked`."""
+        wanted = np.concatenate([query.grams for query in queries])
+        column = np.zeros(len(self._ids), np.int32)
+        column[wanted] = np.arange(1, len(wanted) + 1)
+        places = np.zeros((len(queries), len(wanted) + 1), np.int16)
+        filled = within([len(query.grams) for query in queries]).nonzero()
+        places[filled[0], column[wanted]] = filled[1] + 1
+        sizes = self._sizes[numbers]
+        rows = (asked * places.shape[1]).repeat(sizes)
+        found = places.take(rows + column.take(self._joined(numbers)))
+        held = (found > 0).nonzero()[0]
+        return Matches(np.arange(len(numbers), dtype=np.int32).repeat(sizes)[held], found[held] - 1)
+
+    def sketches(self, numbers: Integers) -> Floats:
+        """Short vectors whose products come close to the texts' tf-idf cosines."""
+        ids = self._joined(numbers).astype(np.intp)
+        cells = np.arange(0, len(numbers) * _SKETCH, _SKETCH).repeat(self._sizes[numbers])
+        signed = np.sqrt(self.weights()[ids]) * (1 - (ids // _SKETCH & 1) * 2)
+        sums = np.bincount(cells + ids % _SKETCH, signed, len(numbers) * _SKETCH)
+        return unit(sums.astype(np.float32).reshape(len(numbers), _SKETCH))
 
     def _joined(self, numbers: Integers) -> Integers:
-        joined = b"".join([self._grams[number] for number in numbers.tolist()])
-        return np.frombuffer(joined, np.int32).astype(np.intp)
-
-    def _columns(self, query: Query) -> Integers:
-        """For every n-gram, its place in the query counted from 1, or 0."""
-        columns = np.zeros(len(self._ids), np.int16)
-        columns[query.grams] = np.arange(1, len(query.grams) + 1)
-        return columns
+        return np.frombuffer(b"".join(map(self._grams.__getitem__, numbers.tolist())), np.int32)

@@ -11,7 +11,7 @@ import numpy as np
 
 from coding.index import Floats
 
-FORMAT = 1
+FORMAT = 2
 # After the candidates come two further outcomes: a new code, and a code that is not a candidate.
 NEW, OTHER = -2, -1
 
@@ -34,25 +34,29 @@ class Weights(NamedTuple):
 
 
 class Pass(NamedTuple):
-    highest: Floats
     hidden: Floats
     outside_hidden: Floats
     probabilities: Floats
 
 
-def forward(weights: Weights, rows: Floats, present: Any) -> Pass:
-    """Score phrases × candidates × features. Absent candidates have rows of zeros."""
+def forward(weights: Weights, rows: Floats, highest: Floats, offsets: Floats) -> Pass:
+    """Score phrases × candidates × features. `offsets` are added to the candidates' scores."""
     phrases, candidates, features = rows.shape
-    highest, flat = rows.max(axis=1), rows.reshape(-1, features)
+    flat = rows.reshape(-1, features)
     hidden = (flat @ weights.own).reshape(phrases, candidates, -1)
     hidden += (highest @ weights.rivals + weights.bias)[:, None]
     np.maximum(hidden, 0, out=hidden)
     scores = hidden.reshape(len(flat), -1) @ weights.score + flat @ weights.direct
     outside_hidden = np.maximum(highest @ weights.outside + weights.outside_bias, 0)
     outside = outside_hidden @ weights.outside_score + weights.outside_offset
-    logits = np.hstack([np.where(present, scores.reshape(phrases, -1), -np.inf), outside])
+    logits = np.hstack([scores.reshape(phrases, -1) + offsets, outside])
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return Pass(highest, hidden, outside_hidden, odds / odds.sum(axis=1, keepdims=True))
+    return Pass(hidden, outside_hidden, odds / odds.sum(axis=1, keepdims=True))
+
+
+def ruling_out(present: Any) -> Floats:
+    """The offsets that give absent candidates no probability."""
+    return np.where(present, np.float32(0), np.float32(-np.inf))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +66,10 @@ class Ranker:
     features: tuple[str, ...]
     weights: Weights
 
-    def probabilities(self, features: tuple[str, ...], rows: Floats) -> Floats:
-        """The probability of each candidate, then of NEW and OTHER."""
-        return forward(aligned(self, features), rows[None], True).probabilities[0]
+    def probabilities(self, features: tuple[str, ...], rows: Floats, present: Any) -> Floats:
+        """For each phrase, the probability of each candidate, then of NEW and OTHER."""
+        weights = aligned(self, features)
+        return forward(weights, rows, rows.max(axis=1), ruling_out(present)).probabilities
 
     def to_dict(self) -> dict[str, Any]:
         weights = {
@@ -96,5 +101,5 @@ def aligned(ranker: Ranker, features: Sequence[str]) -> Weights:
 
 @cache
 def built_in() -> Ranker:
-    """The ranker that a study starts with. docs/suggestions.md says what it was fitted on."""
+    """The ranker that a study starts with. Its file says how it was made."""
     return Ranker.from_dict(json.loads(files("coding").joinpath("ranker.json").read_bytes()))

@@ -1,24 +1,32 @@
 """Ranked codes for a phrase, from all that a study's coders have decided."""
 
+import itertools
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from coding import training
-from coding.descent import Progress, TrainingCase
+from coding.descent import Progress, TrainingCases
 from coding.duplicates import Duplicate, likely_duplicates
-from coding.embeddings import Encoder, Meaning, Meanings, meanings_of
-from coding.features import gather
+from coding.embeddings import Encoder, Meanings
+from coding.features import CandidateFeatures, Question, gather
 from coding.guards import difference
 from coding.memory import Memory
+from coding.new_codes import Labeller
 from coding.normalise import fold
 from coding.ranker import NEW, Ranker, built_in
+from coding.spelling import Speller
 from coding.suggestion import Candidate, Suggestion
 
 # A false merge of opposites stops a concept early, so this is not left to the learnt weights.
 _OUTDONE = 0.1
+# The style of labels is taken from the latest decisions, again whenever they have grown this much.
+_RESTYLE_AT = 1.05
+_STYLED_FROM = 400
+_SPELT_FROM = 10_000
 
 
 class Suggester:
@@ -37,6 +45,11 @@ class Suggester:
         self.ranker = ranker or built_in()
         self._memory = Memory(languages)
         self._meanings = Meanings(encoder) if encoder else None
+        self._learnt_at: dict[Question, int] = {}
+        self._clock = itertools.count()
+        self._speller = Speller(languages)
+        self._labeller: Labeller | None = None
+        self._styled_at = 0
 
     @classmethod
     def from_coded(
@@ -74,7 +87,9 @@ class Suggester:
     def learn(self, concept: Hashable, phrase: str, code: Hashable, count: int = 1) -> None:
         """Note that `count` responses to a concept were given a code."""
         if count > 0:
-            self._memory.change(concept, fold(phrase), self._memory.code_number(code), count)
+            text = fold(phrase)
+            self._learnt_at[concept, text] = next(self._clock)
+            self._memory.change(concept, text, self._memory.code_number(code), count)
 
     def forget(self, concept: Hashable, phrase: str, code: Hashable, count: int = 1) -> None:
         """Undo `learn`, for no more responses than were learnt."""
@@ -84,47 +99,94 @@ class Suggester:
             self._memory.change(concept, text, number, -count)
 
     def suggest(
-        self, concept: Hashable, phrases: Iterable[str], limit: int = 5
+        self, concept: Hashable, phrases: Iterable[str], limit: int = 5, waiting: Iterable[str] = ()
     ) -> list[Suggestion]:
-        """A suggestion for each phrase, in order."""
-        asked = [(phrase, fold(phrase)) for phrase in phrases]
-        distinct = list(dict.fromkeys(text for _, text in asked))
-        meant = meanings_of(self._meanings, distinct, self._memory.texts)
-        found = {
-            text: self._rank(concept, text, meaning, limit)
-            for text, meaning in zip(distinct, meant, strict=True)
-        }
-        return [Suggestion(phrase, *found[text]) for phrase, text in asked]
+        """A suggestion for each phrase, in order.
+
+        The phrases hint at what the concept is about, and so do any others that are `waiting`.
+        Giving them all improves the suggestions for a concept that is not yet coded.
+        """
+        asked, others = ([(concept, text) for text in texts] for texts in (phrases, waiting))
+        return self.suggest_each(asked, limit, others)
+
+    def suggest_each(
+        self,
+        phrases: Iterable[tuple[Hashable, str]],
+        limit: int = 5,
+        waiting: Iterable[tuple[Hashable, str]] = (),
+        progress: Progress = lambda share: None,
+    ) -> list[Suggestion]:
+        """A suggestion for each (concept, phrase), in order. Many at once take less time each."""
+        asked = [(phrase, (concept, fold(phrase))) for concept, phrase in phrases]
+        questions = list(dict.fromkeys(question for _, question in asked))
+        found: dict[Question, Suggestion] = {}
+        company = [*((concept, fold(text)) for concept, text in waiting), *questions]
+        for batch, evidence in gather(self._memory, self._meanings, questions, company):
+            ranked = self._rank([questions[at][1] for at in batch], evidence, limit)
+            found.update(zip((questions[at] for at in batch), ranked, strict=True))
+            progress(len(found) / len(questions))
+        unknown = Suggestion("", (), 1.0)
+        return [found.get(question, unknown)._replace(phrase=phrase) for phrase, question in asked]
+
+    def prepare(self, phrases: Iterable[str] = (), progress: Progress = lambda share: None) -> None:
+        """Encode all that was learnt, and these phrases, now and not at the next suggestion."""
+        if self._meanings:
+            self._meanings.encode([*self._memory.texts, *map(fold, phrases)], progress)
 
     def fit(self, seed: int = 0, progress: Progress = lambda share: None) -> Ranker:
-        """Fit the ranker to this study's decisions, use it from now on, and return it."""
+        """Fit a ranker to this study's decisions, and return the one to use from now on.
+
+        The new one takes over only if it does better on the phrases that were learnt last, which
+        are kept out of its fit.
+        """
         if self.responses >= training.FEWEST_RESPONSES:
-            self.ranker = training.refit(self._memory, self._meanings, seed, progress)
+            latest = sorted(self._memory.decisions(), key=lambda each: self._learnt_at[each[:2]])
+            self.ranker = training.refit(
+                self.ranker, self._memory, self._meanings, latest, seed, progress
+            )
         return self.ranker
 
-    def training_cases(self, seed: int = 0, most: int = training.MOST_CASES) -> list[TrainingCase]:
+    def training_cases(self, seed: int = 0, most: int = training.MOST_CASES) -> list[TrainingCases]:
         """What `fit` learns from. Those of several studies can be pooled for `descent.fit`."""
         return training.training_cases(self._memory, self._meanings, seed, lambda share: None, most)
+
+    def labeller(self, waiting: Iterable[str] = ()) -> Labeller:
+        """Names new codes in the study's style. `waiting` phrases help it to correct spelling."""
+        memory = self._memory
+        if not self._labeller or len(memory.texts) > _RESTYLE_AT * self._styled_at:
+            self._styled_at = len(memory.texts)
+            self._speller.read(memory.texts[-_SPELT_FROM:])
+            latest = memory.examples[: len(memory.texts)]["count"].nonzero()[0][-_STYLED_FROM:]
+            given = zip(latest.tolist(), memory.examples["code"][latest].tolist(), strict=True)
+            coded = [
+                (memory.texts[at], memory.labels[code])
+                for at, code in given
+                if code in memory.labels
+            ]
+            labels = list(memory.labels.values())[-_STYLED_FROM:]
+            self._labeller = Labeller(labels, coded, self._speller, memory.languages)
+        self._speller.read(map(fold, waiting))
+        return self._labeller
 
     def likely_duplicates(self, limit: int = 50) -> list[Duplicate]:
         """Pairs of codes that may be one property, likeliest first."""
         return likely_duplicates(self._memory, limit)
 
     def _rank(
-        self, concept: Hashable, text: str, meaning: Meaning | None, limit: int
-    ) -> tuple[tuple[Candidate, ...], float]:
-        evidence = gather(self._memory, concept, text, meaning)
-        if evidence is None:
-            return (), 1.0
-        p = self.ranker.probabilities(evidence.names, evidence.rows).astype(float)
-        p[list(evidence.outdone)] *= _OUTDONE
+        self, texts: Sequence[str], evidence: CandidateFeatures, limit: int
+    ) -> Iterator[Suggestion]:
+        p = self.ranker.probabilities(evidence.names, evidence.rows, evidence.present).astype(float)
+        p[:, :NEW][evidence.outdone] *= _OUTDONE
         # Scaled a hair down, so that rounding never takes the sum above 1.
-        p *= (1 - 1e-6) / p.sum()
-        candidates = (
-            self._candidate(text, int(evidence.codes[at]), float(p[at]), int(evidence.rests_on[at]))
-            for at in np.argsort(-p[:NEW], kind="stable")[:limit]
-        )
-        return tuple(candidates), float(p[NEW])
+        p *= (1 - 1e-6) / p.sum(axis=1, keepdims=True)
+        for at, order in enumerate(np.argsort(-p[:, :NEW], kind="stable")):
+            order = order[evidence.present[at, order]]
+            codes, chances, examples = (
+                values[at, order].tolist() for values in (evidence.codes, p, evidence.rests_on)
+            )
+            best = map(partial(self._candidate, texts[at]), codes[:limit], chances, examples)
+            others = map(self._memory.code_ids.__getitem__, codes[limit:])
+            yield Suggestion(texts[at], tuple(best), float(p[at, NEW]), tuple(others))
 
     def _candidate(self, text: str, code: int, p: float, example: int) -> Candidate:
         memory = self._memory

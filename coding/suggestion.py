@@ -23,9 +23,11 @@ class Candidate(NamedTuple):
 class Suggestion(NamedTuple):
     """The likeliest codes, best first, and the probability that the phrase needs a new code.
 
-    What is left of 1 belongs to the existing codes that are not listed.
+    What is left of 1 belongs to the existing codes that are not listed. `runners_up` are the
+    likeliest of those, in order.
     """
 
     phrase: str
     candidates: tuple[Candidate, ...]
     p_new: float
+    runners_up: tuple[Hashable, ...] = ()

@@ -1,6 +1,5 @@
 """Suggestions for the rows of one file, learnt from the coded responses of another."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from operator import attrgetter
@@ -28,6 +27,7 @@ ADDED = (
     "rests_on",
     "difference",
 )
+_ENCODING_SHARE = 0.5
 _FITTING_SHARE = 0.85
 
 
@@ -84,17 +84,17 @@ def suggestion_table(
     suggester = Suggester.from_coded(
         ((fold(one.concept), one.text, one.code or "") for one in decided), languages, encoder
     )
-    suggester.fit(seed, lambda share: progress(_FITTING_SHARE * share))
-    texts, cells = defaultdict[str, list[str]](list), {}
-    for _, response in uncoded.rows:
-        if response:
-            texts[response.concept].append(response.text)
-    for done, (concept, phrases) in enumerate(texts.items()):
-        progress(_FITTING_SHARE + (1 - _FITTING_SHARE) * done / len(texts))
-        for suggestion in suggester.suggest(fold(concept), phrases, len(RANKS)):
-            cells[concept, suggestion.phrase] = _cells(suggestion)
+    asked = [(fold(one.concept), one.text) for _, one in uncoded.rows if one]
+    encoded = _ENCODING_SHARE if encoder else 0
+    fitted = encoded + _FITTING_SHARE * (1 - encoded)
+    suggester.prepare((text for _, text in asked), lambda share: progress(encoded * share))
+    suggester.fit(seed, lambda share: progress(encoded + (fitted - encoded) * share))
+    found = suggester.suggest_each(
+        asked, len(RANKS), progress=lambda share: progress(fitted + (1 - fitted) * share)
+    )
+    cells = map(_cells, found)
     rows = (
-        [*row, *(cells[response.concept, response.text] if response else [None] * len(ADDED))]
+        [*row, *(next(cells) if response else [None] * len(ADDED))]
         for row, response in uncoded.rows
     )
     return Table([*uncoded.columns, *ADDED], rows)

@@ -14,6 +14,13 @@ def skip_outside_ci(reason):
 
 
 @pytest.fixture(scope="session")
+def hub():
+    """For tests that download a language model, which a plain run does not do."""
+    if not os.environ.get("CI"):
+        pytest.skip("downloads a language model; set CI=true to run it")
+
+
+@pytest.fixture(scope="session")
 def shared():
     """The folder with the real studies (data/) and their reference results (expected/)."""
     folder = os.environ.get("SATURA_SHARED")

@@ -20,11 +20,12 @@ STUDIES = {
     "German": ("kremer_baroni", "DE"),
     "Italian": ("kremer_baroni", "IT"),
     "Climate": ("climate", None),
+    "CSLB": ("cslb", None),
 }
 
 
 class Coded(NamedTuple):
-    """A response as typed, with its concept and code folded."""
+    """A response as typed, with its concept and code folded. CSLB has no folds."""
 
     participant: str
     concept: str
@@ -43,7 +44,7 @@ def load(study: str) -> list[Coded]:
                 fold(row["concept"]),
                 row["response"],
                 fold(row["code"]),
-                int(row["fold"]),
+                int(row.get("fold", 0)),
             )
             for row in csv.DictReader(file)
             if row.get("group") == group
@@ -62,3 +63,8 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
     for row in rows:
         cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def hidden_concepts(rows: Iterable[Coded]) -> set[str]:
+    """Those that stand for concepts that nobody has coded: every fourth by name, from the first."""
+    return set(sorted({row.concept for row in rows})[::4])

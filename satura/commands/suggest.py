@@ -25,7 +25,7 @@ from satura.suggestions import read_uncoded, suggestion_table
 @click.option(
     "--embeddings",
     metavar="MODEL",
-    help="A sentence-embedding model's hub name or folder. Needs the embeddings extra.",
+    help="A sentence-embedding model's hub name or folder, to find synonyms.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Random seed.")
 @layout_option("--uncoded")
@@ -47,7 +47,8 @@ def suggest(
     for note in wanted.notes:
         say(note)
     try:
-        encoder = load_encoder(embeddings) if embeddings else None
+        with progress_bar("Loading the model") as progress:
+            encoder = load_encoder(embeddings, progress) if embeddings else None
     except ValueError as error:
         raise InputError(str(error)) from error
     with progress_bar("Suggesting codes") as progress:

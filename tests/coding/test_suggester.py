@@ -27,7 +27,7 @@ def chances(suggester):
 
 
 def test_an_empty_codebook_needs_a_new_code():
-    assert Suggester().suggest("dog", ["barks"]) == [("barks", (), 1.0)]
+    assert Suggester().suggest("dog", ["barks"]) == [("barks", (), 1.0, ())]
 
 
 def test_a_reworded_phrase_gets_its_code_and_the_phrase_that_this_rests_on(suggester):

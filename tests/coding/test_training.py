@@ -2,11 +2,12 @@ import csv
 import json
 import random
 import string
+from importlib.resources import files
 
 import numpy as np
 import pytest
 
-from coding import training
+from coding import descent, training
 from coding.ranker import Ranker, built_in
 from coding.suggester import Suggester
 from tests.coding.studies import coded, encoder_knowing
@@ -42,6 +43,55 @@ def test_a_refit_is_repeatable_plain_data_and_leaves_the_decisions_alone():
     assert suggester.suggest("dog", ["howling"]) == before
 
 
+def test_a_refit_that_does_worse_on_the_latest_decisions_is_not_used(monkeypatch):
+    weights = built_in().weights
+    backwards = Ranker(built_in().features, weights._replace(score=-weights.score))
+    suggester = Suggester.from_coded(coded(150))
+    suggester.ranker = backwards
+    good = suggester.fit()
+    assert good is not backwards
+    monkeypatch.setattr(descent, "adjust", lambda *_: backwards)
+    assert suggester.fit() is good
+
+
+def test_the_latest_decisions_are_kept_out_of_the_fit(monkeypatch):
+    suggester, known = Suggester.from_coded(coded(150)), []
+    suggester.learn("dog", "howls", "howls")
+    monkeypatch.setattr(
+        training, "training_cases", lambda memory, *_: known.extend(memory.decisions())
+    )
+    suggester.fit()
+    assert len(known) > 20
+    assert "howls" not in [each.text for each in known]
+
+
+def test_norms_without_singletons_still_teach_about_new_concepts():
+    rows = [(concept, text, text) for concept in range(12) for text in ("red", f"kind {concept}")]
+    cases = Suggester.from_coded(rows * 20).training_cases()
+    at = cases[0].names.index("concept_size")
+    sizes = np.concatenate([each.rows[:, 0, at] for each in cases])
+    assert 0 in sizes and len(set(sizes)) > 3
+
+
+def test_the_built_in_ranker_says_how_it_was_made():
+    made = json.loads(files("coding").joinpath("ranker.json").read_bytes())["made"]
+    assert made["by"] == "make ranker" and set(made["from"]) == {"CPN-27", "German", "Italian"}
+
+
+def test_new_concepts_are_ranked_well_after_priming_with_published_norms(shared):
+    with (shared / "data" / "cslb_responses.csv").open(encoding="utf-8") as file:
+        rows = [(r["concept"], r["response"], r["code"]) for r in csv.DictReader(file)]
+    concepts = sorted({row[0] for row in rows})
+    known, new = set(concepts[1::4]), set(concepts[2::8])
+    suggester = Suggester.from_coded((row for row in rows if row[0] in known), ["en"])
+    suggester.fit()
+    codes = {code for concept, _, code in rows if concept in known}
+    asked = sorted({row for row in rows if row[0] in new and row[2] in codes})
+    found = suggester.suggest_each(row[:2] for row in asked)
+    right = [one.candidates[0].code == row[2] for one, row in zip(found, asked, strict=True)]
+    assert np.mean(right) > 0.78
+
+
 def test_a_few_decisions_keep_the_built_in_ranker():
     assert Suggester.from_coded(coded(20)).fit() is built_in()
 
@@ -53,7 +103,7 @@ def test_a_ranker_of_another_format_is_refused():
 
 def test_the_built_in_ranker_knows_exactly_the_present_features():
     suggester = Suggester.from_coded(coded(), encoder=encoder_knowing({}))
-    assert suggester.training_cases(most=1)[0].evidence.names == built_in().features
+    assert suggester.training_cases(most=1)[0].names == built_in().features
 
 
 @pytest.mark.parametrize(

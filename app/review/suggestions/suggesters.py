@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 REFIT_TASK = "refit_ranker"
 # The lock is given up this often, so that a long request never holds up a coder.
-_PHRASES_AT_ONCE = 25
+_PHRASES_AT_ONCE = 75
 _ASK_AGAIN_SECONDS = 60
 _PATIENCE_SECONDS = 0.7
 
@@ -47,13 +47,20 @@ def learner_of(study_id: int) -> Iterator["Learner"]:
 
 
 def suggest(
-    study_id: int, concept_id: int, texts: Sequence[str], limit: int = 5
+    study_id: int,
+    concept_id: int,
+    texts: Sequence[str],
+    limit: int = 5,
+    waiting: Sequence[str] = (),
 ) -> list["Suggestion"]:
-    """A suggestion for each text, in order. Its candidates' codes are ids."""
-    found = []
+    """A suggestion for each text, in order. Its candidates' codes are ids.
+
+    The texts, and the concept's other `waiting` ones, hint at the codes that it will need.
+    """
+    found, waiting = [], [*waiting, *texts]
     for batch in in_batches(texts, _PHRASES_AT_ONCE):
         with learner_of(study_id) as learner:
-            found += learner.suggester.suggest(concept_id, batch, limit)
+            found += learner.suggester.suggest(concept_id, batch, limit, waiting)
     return found
 
 

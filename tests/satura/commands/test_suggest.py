@@ -1,6 +1,5 @@
 import csv
 import io
-import sys
 
 import pytest
 from click.testing import CliRunner
@@ -89,11 +88,16 @@ def test_a_file_without_responses_is_refused(suggest):
     assert "response" in result.stderr
 
 
-def test_embeddings_without_the_extra_say_how_to_get_it(suggest, monkeypatch):
-    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    result = suggest("concept,response\ndog,barks\n", "--embeddings", "any")
+def test_a_folder_without_a_model_is_named(suggest, tmp_path):
+    result = suggest("concept,response\ndog,barks\n", "--embeddings", str(tmp_path))
     assert result.exit_code == 1
-    assert ".[embeddings]" in result.stderr
+    assert "could not be loaded" in result.stderr
+
+
+def test_embeddings_find_a_synonym(suggest, hub):
+    model = "sentence-transformers/all-MiniLM-L6-v2"
+    result = suggest("concept,response\napple,sugary\n", "--embeddings", model)
+    assert result.stdout.splitlines()[1].startswith("apple,sugary,sweet,")
 
 
 def test_a_row_stays_a_row_whatever_its_response_holds(suggest):

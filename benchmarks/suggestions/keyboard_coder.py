@@ -1,0 +1,167 @@
+"""A coder who knows the right codes, and counts each row read and key pressed on the workbench.
+
+It sends what the page would send. It uses a feature only where the server offers it, so it can
+also measure release 0.1.0.
+"""
+
+import json
+import time
+from collections import Counter, defaultdict
+from urllib.parse import urlencode
+
+from coding.words import plain_words
+
+KEYS = ("choosing", "moving", "searching", "naming")
+# The coder stops typing once the code is among this many results.
+_GLANCE = 3
+_REMEMBERED = 2000
+_PATIENCE = 200
+
+
+def plain(text):
+    return " ".join(plain_words(text))
+
+
+class KeyboardCoder:
+    def __init__(self, browser, study_id, rows):
+        self.browser, self.api = browser, f"/studies/{study_id}/coding/api"
+        given, self.spelt = defaultdict(Counter), {}
+        for row in rows:
+            given[plain(row.concept), plain(row.response)][plain(row.code)] += 1
+            self.spelt.setdefault(plain(row.code), row.code)
+        # A decision covers a phrase, so each phrase takes its commonest code.
+        self.right = {phrase: codes.most_common(1)[0][0] for phrase, codes in given.items()}
+        self.codebook, self.decided, self.left_out = {}, set(), []
+        self.tally, self.wish, self.tried_in = Counter(), {}, None
+        self.edits_rows = False
+
+    def work_through(self, arrived):
+        """Code until each of these responses has a decision."""
+        wanted = {(plain(row.concept), plain(row.response)) for row in arrived}
+        screen, waits = {"kind": "loading"}, 0
+        while screen["kind"] != "empty" or not wanted <= self.decided:
+            if screen["kind"] == "phrase":
+                screen = self.phrase(screen)
+            elif screen["kind"] == "screenful":
+                screen = self.screenful(screen["rows"])
+            elif (waits := waits + 1) > _PATIENCE:
+                raise TimeoutError(f"Never offered: {sorted(wanted - self.decided)[:10]}")
+            else:
+                time.sleep(0.3)
+                screen = self.send([], screenful=False)
+
+    def send(self, decisions, **changes):
+        """Each decision is a phrase's id, its concept, its text and its code."""
+        self.wish |= changes | {"left_out": self.left_out[-_REMEMBERED:]}
+        if not decisions:
+            return self.browser.send_json(f"{self.api}/next", self.wish)
+        self.decided |= {(plain(concept), plain(text)) for _, concept, text, _ in decisions}
+        self.tally["phrases"] += len(decisions)
+        rulings = [{"phrase": id_, "codes": [self.codebook[code]]} for id_, *_, code in decisions]
+        message = {"decisions": rulings, "bulk": len(rulings) > 1, "next": self.wish}
+        return self.browser.send_json(f"{self.api}/decisions", message)["next"]
+
+    def phrases(self, shown, concept):
+        """A text's phrase here and in its other concepts, as decisions with the right codes."""
+        own = shown["phrase"]
+        places = [(own["id"], concept), *((p["id"], p["concept"]) for p in shown.get("also", []))]
+        return [(*at, own["text"], self.right[plain(at[1]), plain(own["text"])]) for at in places]
+
+    def phrase(self, card):
+        """One phrase. In each concept, and after each screenful, the coder first presses B."""
+        concept, text = card["concept"], card["phrase"]["text"]
+        self.edits_rows = "label" in card
+        self.wish |= {"concept": concept["id"]} | ({"new_codes": True} if self.edits_rows else {})
+        if self.tried_in != concept["id"]:
+            self.tried_in = concept["id"]
+            self.tally["choosing"] += 1
+            return self.send([], screenful=True)
+        own, *also = self.phrases(card, concept["label"])
+        code, where = own[-1], plain(concept["label"])
+        members = [
+            (each["id"], where, each["text"], self.right[where, plain(each["text"])])
+            for each in card["cluster"]
+        ]
+        self.tally["rows"] += 1 + len(members)
+        boxes = members + also
+        if wrong := [at for at, member in enumerate(boxes) if member[-1] != code]:
+            # A leaves all out. Otherwise it takes M, arrows and spaces.
+            self.tally["moving"] += 1 if len(wrong) == len(boxes) else 1 + wrong[-1] + len(wrong)
+        if code in [plain(each["label"]) for each in card["suggestions"]]:
+            self.tally["choosing"] += 1
+        elif code in self.codebook:
+            self.search(code, text, concept["id"])
+        else:
+            self.name(code, card.get("label", text))
+        return self.send([own, *(box for box in boxes if box[-1] == code)], screenful=False)
+
+    def screenful(self, rows):
+        self.tally.update(rows=len(rows), choosing=1)
+        self.tried_in, self.wish["concept"] = None, rows[0]["phrase"]["concept_id"]
+        decisions, cursor, named, groups = [], 0, [], {}
+        for at, row in enumerate(rows):
+            phrases = self.phrases(row, row["concept"])
+            code = Counter(each[-1] for each in phrases).most_common(1)[0][0]
+            offered = [
+                plain(each["label"]) for each in row["suggestions"] if not each["difference"]
+            ]
+            first = plain(row["label"]) if row.get("new") else offered[0]
+            # The rows of a new group follow its first.
+            shown = groups.get(first, first) if row.get("new") else first
+            if row.get("new"):
+                groups.setdefault(first, code)
+            is_ready = shown == code and not row["doubtful"]
+            possible = self.edits_rows or code in offered
+            wrong = [place for place, each in enumerate(phrases) if each[-1] != code]
+            if wrong or (not is_ready and (possible or not row["doubtful"])):
+                self.tally["moving"] += at - cursor + (wrong[-1] + 1 + len(wrong) if wrong else 0)
+                cursor = at
+                if not is_ready:
+                    self.correct(row, code, not possible or code in (shown, *offered), named)
+                    cursor += self.edits_rows
+            if not possible:
+                self.left_out.append(row["phrase"]["id"])
+                continue
+            if code not in self.codebook:
+                self.codebook[code] = row["label"]
+                named.append(code)
+            decisions += [each for each in phrases if each[-1] == code]
+        return self.send(decisions, screenful=True)
+
+    def correct(self, row, code, with_one_key, named):
+        """One key is Space or a digit. Where rows can be edited, a choice moves to the next."""
+        if with_one_key:
+            self.tally["choosing"] += 1
+        elif code in self.codebook:
+            self.search(code, row["phrase"]["text"], row["phrase"]["concept_id"], named)
+        else:
+            self.name(code, row["label"])
+            named.append(code)
+
+    def search(self, code, text, concept, named=()):
+        """F, the label's words from the longest, arrows and Enter.
+
+        The labels `named` on this screen are not stored yet, and the page lists them first.
+        """
+        whole = " ".join(sorted(code.split(), key=len, reverse=True))
+        for size in range(len(whole) + 1):
+            typed = whole[:size]
+            if typed.endswith(" "):
+                continue
+            query = urlencode({"q": typed, "text": text, "concept": concept})
+            stored = json.loads(self.browser.get(f"{self.api}/codes?{query}").text)["codes"]
+            found = [
+                label
+                for label in named
+                if typed and all(f" {piece}" in f" {label}" for piece in typed.split())
+            ]
+            found += [plain(each["label"]) for each in stored]
+            if code in found[:_GLANCE]:
+                break
+        self.tally["searching"] += 2 + size + (found.index(code) if code in found else len(found))
+
+    def name(self, code, proposed):
+        """N, the whole label unless the proposed one is right, and Enter."""
+        is_right = plain(proposed) == code
+        self.codebook[code] = proposed if is_right else self.spelt[code]
+        self.tally["naming"] += 2 + (0 if is_right else len(self.spelt[code]))
