@@ -22,6 +22,10 @@ def coverage(value: float | None) -> str:
     return MISSING if value is None else number(math.floor(value * 100 + 1e-9) / 100, 2)
 
 
+def money(cents: float, currency: str) -> str:
+    return f"{cents / 100:,.2f} {currency}"
+
+
 def counted(amount: int, noun: str, plural: str | None = None) -> str:
     """As in "1 list" and "1,200 lists"."""
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
@@ -49,5 +53,6 @@ FILTERS: dict[str, Callable[..., str]] = {
     "plain": plain,
     "coverage": coverage,
     "counted": counted,
+    "money": money,
     "moment": moment,
 }

@@ -38,13 +38,16 @@ class Protocol:
         """The study's own texts, which serve only the groups that share its language."""
         return self.own(None) if language in (None, self.language) else {}
 
-    def wording(self, group_id: int | None = None, language: str | None = None) -> Wording:
-        if (group_id, language) not in self._wordings:
+    def wording(
+        self, group_id: int | None = None, language: str | None = None, concepts: int | None = None
+    ) -> Wording:
+        """`concepts` is the length of a round's sittings, which the texts then name."""
+        if (key := (group_id, language, concepts)) not in self._wordings:
             own = self.inherited(language) | self.own(group_id)
-            self._wordings[group_id, language] = Wording(
-                language or self.language, self.options.preset, own, self.concepts
+            self._wordings[key] = Wording(
+                language or self.language, self.options.preset, own, concepts or self.concepts
             )
-        return self._wordings[group_id, language]
+        return self._wordings[key]
 
     def asked(self, group_id: int | None, after_task: bool) -> list[Question]:
         return [

@@ -17,6 +17,10 @@ class Recruiter(StrEnum):
     LAB = "lab"
 
 
+# They pay a set number of people, and send a replacement for each one who leaves.
+PAID_RECRUITERS = (Recruiter.PROLIFIC, Recruiter.CONNECT, Recruiter.PANEL)
+
+
 class Credit(StrEnum):
     NOT_DUE = "not-due"
     DUE = "due"

@@ -19,6 +19,7 @@ from app.db.columns import (
     table_of,
 )
 from estimators.reasons import Reason
+from estimators.rounds.lookahead import Leaning
 from estimators.stopping import Rule, RuleKind, State
 
 
@@ -62,6 +63,16 @@ class Study(SQLModel, table=True):
     concepts_per_participant: int = 10
     separate_categories: bool = False
     reservation_minutes: int = 30
+
+    # False is rolling admission, in which whoever comes is admitted while a sample has a place.
+    in_rounds: bool = False
+    leaning: Leaning = one_of(Leaning, Leaning.BALANCED)
+    hourly_rate: float = 12
+    currency: str = "USD"
+    # A sitting is paid as the first, and the second for each of its concepts.
+    fixed_minutes: float = 2
+    minutes_per_concept: float = 1
+
     # The participants' language, as a gettext locale.
     language: str = "en"
     # Raised when texts, task options, questions or recruiting change, which processes cache.

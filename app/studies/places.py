@@ -1,10 +1,13 @@
 """Whether a study has a place for one more participant."""
 
+from collections.abc import Collection
 from enum import StrEnum
 
 import sqlalchemy as sa
 
 from app.db.transactions import Session
+from app.rounds.history import RoundRow, latest_round
+from app.rounds.places import has_room, tally
 from app.studies.models import Status, concepts, samples
 from app.studies.rows import AnyStudy
 from app.survey.models import (
@@ -48,8 +51,8 @@ class Refusal(StrEnum):
 
 def refusal(session: Session, study: AnyStudy, group_id: int) -> Refusal | None:
     """Ask before consent, and again in the transaction that enrols."""
-    if study.status != Status.LIVE:
-        return Refusal.FULL if study.status == Status.CLOSED else Refusal.NOT_OPEN
+    if study.in_rounds or study.status != Status.LIVE:
+        return round_refusal(session, study, latest_round(session, study.id), [group_id])
     budget = study.participant_budget
     if budget is not None and paid_participants(session, study.id) >= budget:
         return Refusal.FULL
@@ -58,6 +61,24 @@ def refusal(session: Session, study: AnyStudy, group_id: int) -> Refusal | None:
     unfinished = samples.c.state.in_([State.COLLECTING, State.WAITING])
     may_reopen = sa.select(samples.c.id).where(samples.c.group_id == group_id, unfinished).limit(1)
     return Refusal.WAITING if session.run(may_reopen).first() else Refusal.FULL
+
+
+def round_refusal(
+    session: Session,
+    study: AnyStudy,
+    round_: RoundRow | None,
+    group_ids: Collection[int],
+    was_sent: bool = True,
+) -> Refusal | None:
+    """Why a newcomer cannot be given a place in the latest round. See `has_room`."""
+    if study.status != Status.LIVE or round_ is None:
+        return Refusal.FULL if study.status == Status.CLOSED else Refusal.NOT_OPEN
+    if not round_.is_open:
+        return Refusal.FULL
+    if has_room(session, study, round_, group_ids, was_sent):
+        return None
+    count = tally(session, round_, group_ids)
+    return Refusal.WAITING if count.finished < count.offered else Refusal.FULL
 
 
 def paid_participants(session: Session, study_id: int) -> int:

@@ -16,6 +16,7 @@ class StudyRow:
     concepts_per_participant: int
     separate_categories: bool
     reservation_minutes: int
+    in_rounds: bool
 
 
 AnyStudy = Study | StudyRow

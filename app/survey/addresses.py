@@ -15,6 +15,7 @@ def own_url(who: Visit | Arrival, endpoint: str = "survey.step", **query: object
         ids = {
             platform.id_parameter: who.ticket.external_id,
             platform.submission_parameter: who.ticket.submission_id,
+            "place": who.ticket.place,
         }
         return entry_url(who.ticket, ids | query)
     ticket = who.ticket and _signer(f"ticket {who.token}").dumps(who.ticket)

@@ -8,6 +8,9 @@ import sqlalchemy as sa
 
 from app.db.columns import now
 from app.db.transactions import Session
+from app.rounds.dealing import TAKES_LISTS, claims
+from app.rounds.history import RoundRow, latest_round
+from app.rounds.places import absentees, change_place, has_place, tally
 from app.studies.models import Status, concepts, samples
 from app.studies.places import GROUP_SAMPLES, OPEN_SAMPLES
 from app.studies.rows import AnyStudy
@@ -32,6 +35,7 @@ _SITTING = (
     sa.select(
         *listings.c["id", "sample_id", "state", "position"],
         samples.c.state.label("sample_state"),
+        TAKES_LISTS.label("takes_round_lists"),
         samples.c.closed,
         concepts.c.category,
     )
@@ -51,6 +55,7 @@ class Reserved(NamedTuple):
     state: ListingState
     position: int | None
     sample_state: State
+    takes_round_lists: bool
     closed: bool
     category: str
 
@@ -63,13 +68,17 @@ def hold_until(study: AnyStudy) -> datetime:
     return now() + timedelta(minutes=study.reservation_minutes)
 
 
+def sitting_length(study: AnyStudy, participant: AnyParticipant) -> int:
+    return participant.sitting_length or study.concepts_per_participant
+
+
 def fill_sitting(session: Session, study: AnyStudy, participant: AnyParticipant) -> list[Reserved]:
     """Drop reservations whose sample has stopped, reserve what is missing, return the sitting."""
     sitting = _sitting(session, participant.id)
     dropped = [each for each in sitting if _is_obsolete(each, study, participant)]
     kept = [each for each in sitting if each not in dropped]
     skips = sum(each.state == ListingState.SKIPPED for each in kept)
-    missing = study.concepts_per_participant + min(skips, MAX_REPLACED_SKIPS) - len(kept)
+    missing = sitting_length(study, participant) + min(skips, MAX_REPLACED_SKIPS) - len(kept)
     chosen = _choose_samples(session, study, participant, sitting, missing)
     if not dropped and not chosen:
         return sitting
@@ -84,6 +93,8 @@ def _is_obsolete(listing: Reserved, study: AnyStudy, participant: AnyParticipant
     if listing.position is not None or participant.source == Source.PREVIEW:
         return False
     stopped = listing.closed or listing.sample_state != State.COLLECTING
+    if participant.round_id:
+        stopped = not listing.takes_round_lists
     return stopped or study.status == Status.CLOSED
 
 
@@ -97,6 +108,8 @@ def _choose_samples(
     preview = participant.source == Source.PREVIEW
     if wanted <= 0 or (study.status == Status.CLOSED and not preview):
         return []
+    if participant.round_id and not preview:
+        return _deal(session, study, participant, sitting, wanted)
     apart = study.separate_categories
     limit = wanted + len(sitting) + (_SPARE_CANDIDATES if apart else 0)
     rows = session.run(
@@ -110,6 +123,53 @@ def _choose_samples(
         if sample_id not in had
     ]
     return choose(candidates, wanted, rng, held=[each.category for each in sitting])
+
+
+def _deal(
+    session: Session,
+    study: AnyStudy,
+    participant: AnyParticipant,
+    sitting: list[Reserved],
+    wanted: int,
+) -> list[int]:
+    """Choose from the latest round's lists, even for a latecomer from the round before."""
+    round_ = latest_round(session, study.id)
+    if round_ is None:
+        return []
+    others_to_come = _make_room(session, study, round_, participant)
+    apart, had = study.separate_categories, {each.sample_id for each in sitting}
+    limit = wanted + (_SPARE_CANDIDATES if apart else 0)
+    found = claims(session, round_.id, participant.group_id, had, limit)
+    if not apart:
+        return [claim.sample_id for claim in found[:wanted]]
+    # Categories are kept apart only as far as that still lets every list of the round be dealt.
+    urgent = [claim for claim in found if claim.owed > others_to_come][:wanted]
+    owed = max(sum(claim.owed > 0 for claim in found), wanted)
+    free = [
+        Candidate(claim.sample_id, -rank, claim.category)
+        for rank, claim in enumerate(found[len(urgent) : owed])
+    ]
+    held = [each.category for each in sitting] + [claim.category for claim in urgent]
+    return [claim.sample_id for claim in urgent] + choose(free, wanted - len(urgent), rng, held)
+
+
+def _make_room(
+    session: Session, study: AnyStudy, round_: RoundRow, participant: AnyParticipant
+) -> int:
+    """If more are at work than the round has places, free the concepts of the longest silent.
+
+    Should that one come back, they get those of the next. Returns how many are still to come.
+    """
+    count = tally(session, round_, [participant.group_id])
+    to_come = count.offered - count.finished - count.reserving - (not participant.holds_until)
+    if to_come < 0 and has_place(session, participant.id):
+        for absent in absentees(session, study, round_, [participant.group_id]):
+            other = absent.participant_id
+            if absent.is_reserving and other and other != participant.id:
+                change_place(session, other, seen_at=absent.last_seen)
+                release(session, other)
+                break
+    return max(to_come, 0)
 
 
 def advance(

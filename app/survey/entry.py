@@ -14,7 +14,7 @@ from app.recruiters.models import Recruiter
 from app.recruiters.platforms import ids_in
 from app.survey import browsers, pages
 from app.survey.addresses import entry_url, guest_ticket, may_preview, own_url
-from app.survey.admission import admit, open_groups
+from app.survey.admission import admit, open_groups, place_of
 from app.survey.journey import leave_station
 from app.survey.models import Progress
 from app.survey.notices import Notice
@@ -39,6 +39,8 @@ def arrival_by(session: Session, link: str) -> Arrival:
         ticket = Ticket(link, preview=may_preview(link) or abort(404))
     else:
         ticket = Ticket(link, *ids_in(protocol_of(session, study).recruiting, request.args))
+        if study.in_rounds and not ticket.external_id:
+            ticket = ticket._replace(place=request.args.get("place"))
     return arrival_at(session, study, ticket)
 
 
@@ -52,13 +54,19 @@ def visitor_at(session: Session, token: str) -> Visit | Arrival:
     return replace(holder, token=token, ticket=ticket) if holder else arrival
 
 
-def first_page(session: Session, arrival: Arrival) -> ResponseReturnValue:
+def first_page(session: Session, arrival: Arrival) -> ResponseReturnValue | None:
+    """None if a place must first be held for them, which takes a write."""
     earlier = _earlier_visit(session, arrival)
     if earlier is None:
         _, ending = open_groups(session, arrival)
-        return (
-            pages.ending_page(session, arrival, ending) if ending else pages.consent_page(arrival)
-        )
+        if ending:
+            return pages.ending_page(session, arrival, ending)
+        if not arrival.needs_place or place_of(session, arrival):
+            return pages.consent_page(arrival)
+        if arrival.visitor:
+            return None
+        named = replace(arrival, ticket=arrival.ticket._replace(place=new_token()))
+        return redirect(own_url(named), 303)
     if arrival.ticket.external_id and browsers.recognises(earlier):
         return redirect(own_url(earlier), 303)
     # Offering to start as someone else would invite a second try at the screening.

@@ -10,8 +10,11 @@ from app.protocol.answers import answers_in, store_answers
 from app.protocol.models import Purpose, Question, answers, questions
 from app.protocol.services import keep_version
 from app.recruiters.services import reward
+from app.rounds.history import latest_round
+from app.rounds.places import change_place, has_room
 from app.studies.groups import groups_of
 from app.studies.places import Refusal, refusal
+from app.survey.admission import is_paid
 from app.survey.assignment import (
     UPDATE_PARTICIPANT,
     advance,
@@ -73,17 +76,33 @@ def _sort(session: Session, visit: Visit) -> None:
     for group in groups_of(session, visit.study.id):
         if given.intersection(map(fold, group.answers)):
             _update(session, visit, group_id=group.id, stage=Stage.PLACING, holds_until=None)
+            if visit.participant.round_id:
+                _place_in_round(session, visit)
             return
     _screen_out(session, visit)
+
+
+def _place_in_round(session: Session, visit: Visit) -> None:
+    """Someone whose answer leads to a group that has its number is screened out."""
+    group_id, round_ = visit.participant.group_id, latest_round(session, visit.study.id)
+    if round_ and has_room(session, visit.study, round_, [group_id], is_paid(visit.protocol)):
+        change_place(session, visit.participant.id, group_id=group_id)
+        _reserve(session, visit)
+    else:
+        _screen_out(session, visit)
 
 
 def place(session: Session, visit: Visit) -> Refusal | None:
     """Reserve concepts in the group that an answer led to, if it has room."""
     if not visit.preview and (why := refusal(session, visit.study, visit.participant.group_id)):
         return why
+    _reserve(session, visit)
+    return None
+
+
+def _reserve(session: Session, visit: Visit) -> None:
     _update(session, visit, stage=Stage.QUESTIONS, holds_until=hold_until(visit.study))
     fill_sitting(session, visit.study, visit.participant)
-    return None
 
 
 def accept_instructions(session: Session, visit: Visit) -> None:
@@ -97,10 +116,11 @@ def accept_instructions(session: Session, visit: Visit) -> None:
 
 
 def begin_concepts(session: Session, visit: Visit) -> None:
-    """Nobody is paid without seeing a concept, and coming back does not get round the budget."""
+    """Under rolling admission, nobody is paid without seeing a concept, and coming back does not
+    get round the budget. A place in a round was promised, so it is kept."""
     study, participant = visit.study, visit.participant
     _update(session, visit, draft=[])
-    if not visit.preview and not (
+    if not (visit.preview or participant.round_id) and not (
         participant.holds_until and fill_sitting(session, study, participant)
     ):
         release(session, participant.id)

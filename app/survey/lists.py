@@ -14,7 +14,13 @@ from app.db.transactions import Session
 from app.protocol.models import pictures
 from app.review.decisions.phrases import phrase_text
 from app.studies.models import concepts, samples
-from app.survey.assignment import OPEN_STATES, UPDATE_LISTING, UPDATE_PARTICIPANT, hold_until
+from app.survey.assignment import (
+    OPEN_STATES,
+    UPDATE_LISTING,
+    UPDATE_PARTICIPANT,
+    hold_until,
+    sitting_length,
+)
 from app.survey.drafts import OWNER, Draft, Sheet, cleared, reopen, with_sheet
 from app.survey.journey import next_concept
 from app.survey.models import ListingState, listings, responses
@@ -105,7 +111,7 @@ def stored_texts(session: Session, listing: Shown) -> list[str]:
 
 def progress_of(visit: Visit, current: Current) -> tuple[int, int]:
     """This concept's number and the total. A skip that was replaced is not counted."""
-    replaced = max(current.sitting_size - visit.study.concepts_per_participant, 0)
+    replaced = max(current.sitting_size - sitting_length(visit.study, visit.participant), 0)
     return max(current.listing.position - replaced, 1), current.sitting_size - replaced
 
 

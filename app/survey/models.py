@@ -80,6 +80,9 @@ class Participant(SQLModel, table=True):
     source: Source = one_of(Source, Source.LIVE)
     # How they came, which the study's setting may no longer say. None where it is not known.
     recruiter: Recruiter | None = one_of(Recruiter, None)
+    # The round in which they came, and its concepts for each person. None under rolling admission.
+    round_id: int | None = points_at("study_round")
+    sitting_length: int | None = None
     progress: Progress = one_of(Progress, Progress.ACTIVE)
     # The one test of whether their listings count. False for previews, the excluded, the
     # withdrawn and an import that has not finished.

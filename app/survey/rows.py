@@ -23,6 +23,8 @@ class ParticipantRow:
     finished_at: datetime | None
     holds_until: datetime | None
     draft: list[Draft]
+    round_id: int | None
+    sitting_length: int | None
 
 
 AnyParticipant = Participant | ParticipantRow

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from app.db.columns import now
 from app.db.transactions import Session
 from app.review.decisions.phrases import phrases_for
+from app.rounds.places import take_place
 from app.studies.models import samples
 from app.studies.rows import AnyStudy
 from app.studies.samples import mark_stale, recount
@@ -56,6 +57,7 @@ def enrol(
     group_id: int,
     token: str,
     source: Source = Source.LIVE,
+    place_id: int | None = None,
     **more: Any,
 ) -> Participant:
     """Store a participant who has consented, and reserve their concepts."""
@@ -71,7 +73,10 @@ def enrol(
     )
     session.add(participant)
     session.flush()
-    if participant.stage != Stage.SORTING:
+    has_group = participant.stage != Stage.SORTING
+    if place_id:
+        take_place(session, place_id, participant.id, group_id if has_group else None)
+    if has_group:
         fill_sitting(session, study, participant)
     return participant
 

@@ -12,8 +12,9 @@ from app.db.transactions import Session, db
 from app.protocol.languages import TRANSLATED
 from app.protocol.models import Preset
 from app.protocol.wording import Wording
+from app.rounds.places import give_up_place
 from app.studies.models import Group
-from app.survey import browsers, entry, pages, steps, withdrawal
+from app.survey import admission, browsers, entry, pages, steps, withdrawal
 from app.survey.addresses import entry_url, own_url
 from app.survey.admission import INVALID_LINK
 from app.survey.journey import leave_station
@@ -40,6 +41,11 @@ def enter(link: str) -> ResponseReturnValue:
     with db.read() as session:
         arrival = entry.arrival_by(session, link)
         page = entry.first_page(session, arrival)
+    while page is None:
+        with db.write(arrival.study.id) as session:
+            arrival = entry.arrival_by(session, link)
+            admission.offer_place(session, arrival)
+            page = entry.first_page(session, arrival)
     if arrival.at_station:
         entry.vacate_station(arrival)
     return page
@@ -50,15 +56,20 @@ def enter(link: str) -> ResponseReturnValue:
 def answer_entry(link: str) -> ResponseReturnValue:
     with db.read() as session:
         arrival = entry.arrival_by(session, link)
-        if request.form.get("action") == "decline":
+        declines = request.form.get("action") == "decline"
+        has_place = admission.place_of(session, arrival) is not None
+        if declines and not has_place:
             return pages.ending_page(session, arrival, "declined")
-        if not entry.may_enrol():
+        if not has_place and not entry.may_enrol():
             busy = pages.ending_page(session, arrival, "busy")
             reply = jsonify(error=arrival.say("busy"), lost=False) if from_script() else busy
             return reply, HTTPStatus.TOO_MANY_REQUESTS, {"Retry-After": "60"}
     if arrival.at_station:
         entry.vacate_station(arrival)
     with db.write(arrival.study.id) as session:
+        if declines and arrival.round:
+            give_up_place(session, arrival.round.id, arrival.visitor)
+            return pages.ending_page(session, arrival, "declined")
         return entry.answer_first_page(session, entry.arrival_by(session, link))
 
 

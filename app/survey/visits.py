@@ -20,6 +20,7 @@ from app.protocol.services import Protocol, protocol_of
 from app.protocol.wording import Wording
 from app.recruiters.models import Recruiter
 from app.recruiters.services import participant_with
+from app.rounds.history import RoundRow, latest_round
 from app.studies.groups import groups_of
 from app.studies.models import groups, studies
 from app.studies.rows import StudyRow
@@ -60,6 +61,8 @@ class Ticket(NamedTuple):
     external_id: str | None = None
     submission_id: str | None = None
     preview: bool = False
+    # In a round, stands in for a missing id, so that a reload finds the place that is held.
+    place: str | None = None
 
 
 @dataclass
@@ -71,6 +74,8 @@ class Arrival:
     protocol: Protocol
     # The groups that their link can lead to.
     groups: list[GroupRow]
+    # The latest round, if the study runs in rounds.
+    round: RoundRow | None = None
 
     @property
     def preview(self) -> bool:
@@ -82,10 +87,25 @@ class Arrival:
         return self.protocol.recruiting.recruiter == Recruiter.LAB and not self.preview
 
     @property
+    def needs_place(self) -> bool:
+        return self.study.in_rounds and not self.preview
+
+    @property
+    def visitor(self) -> str:
+        """The name under which their place in a round is held."""
+        return (self.ticket.external_id or self.ticket.place or "").lower()
+
+    @property
+    def sitting_length(self) -> int | None:
+        lengths = self.round.concepts_each if self.round else {}
+        return max(lengths.get(group.id, 0) for group in self.groups) or None
+
+    @property
     def say(self) -> Wording:
         if len(self.groups) > 1:
-            return self.protocol.wording()
-        return self.protocol.wording(self.groups[0].id, self.groups[0].language)
+            return self.protocol.wording(concepts=self.sitting_length)
+        [group] = self.groups
+        return self.protocol.wording(group.id, group.language, self.sitting_length)
 
 
 @dataclass
@@ -118,9 +138,10 @@ class Visit:
 
     @property
     def say(self) -> Wording:
+        length = self.participant.sitting_length
         if self.participant.stage == Stage.SORTING:
-            return self.protocol.wording()
-        return self.protocol.wording(self.participant.group_id, self.group.language)
+            return self.protocol.wording(concepts=length)
+        return self.protocol.wording(self.participant.group_id, self.group.language, length)
 
     @property
     def new_ticket(self) -> Ticket:
@@ -146,9 +167,10 @@ def arrival_at(session: Session, study: StudyRow, ticket: Ticket) -> Arrival:
     protocol = protocol_of(session, study)
     every = [GroupRow(g.id, g.link_token, g.language) for g in groups_of(session, study.id)]
     linked = [group for group in every if group.link_token == ticket.link]
+    round_ = latest_round(session, study.id) if study.in_rounds else None
     if protocol.options.allocation == Allocation.LINK or (ticket.preview and linked):
-        return Arrival(ticket, study, protocol, linked or every[:1])
-    return Arrival(ticket, study, protocol, every)
+        return Arrival(ticket, study, protocol, linked or every[:1], round_)
+    return Arrival(ticket, study, protocol, every, round_)
 
 
 def owner_of(session: Session, token: str | None) -> Visit | None:

@@ -18,6 +18,7 @@ ARCHIVED = {
     *("codechange", "codingsettings", "audit", "recoding", "recodingpart"),
     *("taskoptions", "owntext", "textversion", "question", "answer", "picture"),
     *("rating", "proposal"),
+    *("study_round", "round_offer", "round_quota"),
     *("data_import", "importaddition", "importedparticipant"),
 }
 LEFT_OUT = {
@@ -35,6 +36,8 @@ LEFT_OUT = {
     "screening": "computed again",
     "storedforecast": "computed again",
     "fittedranker": "computed again",
+    "round_proposal": "computed again",
+    "round_place": "temporary",
     "claim": "temporary",
     "sentform": "temporary",
     "job": "temporary",

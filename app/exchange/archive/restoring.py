@@ -6,6 +6,7 @@ from typing import IO
 import sqlalchemy as sa
 
 from app.accounts.models import Membership, Role
+from app.db.columns import now
 from app.db.transactions import Session, db
 from app.exchange.archive.copying import Copier
 from app.exchange.archive.package import NOT_AN_ARCHIVE, Package
@@ -16,6 +17,7 @@ from app.exchange.imports.staging import insert_rows
 from app.exchange.models import Import, ImportKind, imports
 from app.protocol.models import pictures
 from app.protocol.pictures import MEDIA_TYPES
+from app.rounds.models import rounds
 from app.studies.models import Status, Study, concepts, rule_for, samples, studies
 from app.studies.services import log_change
 from app.survey.models import ListingState, listings
@@ -62,6 +64,7 @@ def _finish(session: Session, record: Import, status: Status, owner_id: int | No
     own = listings.c.sample_id.in_(sa.select(samples.c.id).filter_by(study_id=study.id))
     held = listings.update().where(own, listings.c.state == ListingState.RESERVED)
     session.run(held.values(state=ListingState.EXPIRED))
+    session.run(rounds.update().filter_by(study_id=study.id, ended_at=None).values(ended_at=now()))
     session.run(imports.delete().filter_by(id=record.id))
     if owner_id is not None:
         session.add(Membership(study_id=study.id, account_id=owner_id, role=Role.OWNER))

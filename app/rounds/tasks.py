@@ -1,0 +1,25 @@
+import sqlalchemy as sa
+
+from app.db.transactions import Session, db
+from app.rounds.models import rounds
+from app.rounds.services import end_round, is_filled
+from app.studies.models import Status, Study
+
+
+def sweep() -> None:
+    _end_rounds()
+
+
+def _end_rounds() -> None:
+    with db.read() as session:
+        in_a_round = session.run(sa.select(rounds.c.study_id).filter_by(ended_at=None)).all()
+        over = [study_id for (study_id,) in in_a_round if _is_over(session, study_id)]
+    for study_id in over:
+        with db.write(study_id) as session:
+            if _is_over(session, study_id):
+                end_round(session, session.get_one(Study, study_id), None)
+
+
+def _is_over(session: Session, study_id: int) -> bool:
+    study = session.get(Study, study_id)
+    return study is not None and (study.status == Status.CLOSED or is_filled(session, study_id))
