@@ -52,7 +52,7 @@ class Probe:
 
     def measure(self):
         person = Participant(self._browser, self._rng).arrive(self._server.link_to(self._study))
-        self._time("assigning ten concepts", lambda: person.send(person.page.fields))
+        self._time("assigning ten concepts", lambda: person.send(person.page.hidden))
         person.follow()
         assert person.reach_concept()
         texts = person.invent_list()

@@ -1,38 +1,20 @@
 """Participants and coders over real HTTP, light enough to leave the cores to the server."""
 
-import html
 import http.client
 import json
 import re
 import time
-from typing import NamedTuple
 from urllib.parse import urlencode, urljoin, urlsplit
 
+from app.rehearsal.replay.simulated_participant import Page
 from tests.harness.studies import PASSWORD, code_of, invent_list
 
-_STEP = re.compile(r'<form id="step".*?</form>', re.DOTALL)
-_HIDDEN = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
 _CSRF_TOKEN = re.compile(r'name="csrf_token"[^>]*value="([^"]+)"')
 _JSON = {"Accept": "application/json"}
 
 
 class Failure(Exception):
     """A request that got no answer, or an error."""
-
-
-class Page(NamedTuple):
-    url: str
-    text: str
-
-    @property
-    def fields(self):
-        """What the participant's form sends by itself; None on a last page."""
-        step = _STEP.search(self.text)
-        return step and {name: html.unescape(value) for name, value in _HIDDEN.findall(step[0])}
-
-    def attribute(self, name):
-        found = re.search(f'data-{name}="([^"]*)"', self.text)
-        return found and html.unescape(found[1])
 
 
 class Browser:
@@ -104,21 +86,21 @@ class Participant:
 
     def reach_concept(self):
         """Consent and read the instructions, as far as needed. False if the task has ended."""
-        while (fields := self.page.fields) and "listing" not in fields:
-            self.send(fields)
+        while self.page.form and not self.page.concept:
+            self.send(self.page.hidden)
             self.follow()
-        return bool(fields)
+        return bool(self.page.form)
 
     def invent_list(self):
-        return invent_list(self.page.attribute("concept"), self.rng)
+        return invent_list(self.page.concept, self.rng)
 
     def save_draft(self, texts):
         draft = {"action": "draft", "revision": len(texts), "response": texts}
-        self.send(self.page.fields | draft)
+        self.send(self.page.hidden | draft)
 
     def submit(self, texts):
         """Returns the listing's id, once the server has acknowledged it."""
-        fields = self.page.fields
+        fields = self.page.hidden
         self.send(fields | {"response": texts})
         return int(fields["listing"])
 

@@ -24,7 +24,7 @@ from app.operations.services import connect
 from app.rehearsal.replay.recording import Recording
 from app.rehearsal.replay.server import running_server
 from app.rehearsal.replay.simulated_coder import SimulatedCoder, sign_in
-from app.rehearsal.replay.simulated_participant import take_part
+from app.rehearsal.replay.simulated_participant import over_http
 from app.settings import Settings
 from app.studies.models import Concept, Group, Sample, Status, Study, samples
 from app.studies.places import paid_participants, refusal
@@ -138,7 +138,7 @@ class _Panel:
     new_browser: Callable[[], httpx.Client]
 
     def run(self, concurrency: int, report: Progress) -> None:
-        running: set[Future[str]] = set()
+        running: set[Future[str | None]] = set()
         share_done = 0.0
         with ThreadPoolExecutor(concurrency) as pool:
             while (open_groups := self._open_groups(idle=not running)) or running:
@@ -149,9 +149,12 @@ class _Panel:
                     sitting.result()
                 report(share_done := max(share_done, self._share_done()))
 
-    def _take_part(self, group: Group) -> str:
+    def _take_part(self, group: Group) -> str | None:
         list_for = partial(self.recording.next_list, group.name if self.grouped else "")
-        return take_part(self.new_browser(), f"/s/{group.link_token}", list_for, self.coder.notice)
+        person = over_http(self.new_browser())
+        return person.finish(
+            person.visit(f"/s/{group.link_token}"), list_for, self.coder.notice
+        ).ending
 
     def _open_groups(self, idle: bool) -> list[Group]:
         """When nothing can be assigned, the coder catches up first."""

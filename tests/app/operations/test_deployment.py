@@ -98,7 +98,7 @@ def run_a_study(address, tls):
             texts = person.invent_list()
             acknowledged[person.submit(texts)] = texts
             person.follow()
-        assert (len(acknowledged), person.page.attribute("ending")) == (2, "finished")
+        assert (len(acknowledged), person.page.ending) == (2, "finished")
         wait_until(Coder(sign_in(browser, coder), study.id).step)
         browser.headers.clear()
         page = sign_in(browser, owner).get(f"{address}/studies/{study.id}/progress")

@@ -155,7 +155,7 @@ def test_fifty_copies_of_a_last_list_finish_a_participant_once(arrive, browser_o
     study, _ = add_study(5, concepts_per_participant=1)
     person, texts = arrive(study), ["barks", "has a tail"]
     assert person.reach_concept()
-    fields = person.page.fields | {"response": texts}
+    fields = person.page.hidden | {"response": texts}
     tabs = [browser_on() for _ in range(AT_ONCE)]
     for tab in tabs:
         tab.headers |= person.browser.headers
