@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import repeat, takewhile
 
+from satura.formats import listed
 from satura.reading.headings import interpret, numbers_in, stem
 from satura.reading.layout import Record, unpack
 from satura.reading.options import SEPARATORS, Choice, FileError, Problems, ReadOptions
@@ -135,7 +136,7 @@ def _separators(records: Records, notes: list[str]) -> list[str]:
         shares = {name: sum(counts[text] for text in texts) / cut for name, texts in marked.items()}
         found = [name for name, share in shares.items() if share > 0.02]
         commonest = max(found, key=shares.__getitem__)
-        ways = {" and ".join(SEPARATOR_NAMES[n] for n in way): way for way in (found, [commonest])}
+        ways = {listed(SEPARATOR_NAMES[n] for n in way): way for way in (found, [commonest])}
         choices = [Choice(f"Split at {names}", {"split": way}) for names, way in ways.items()]
         label = "Split only at line breaks" if several_lines else "Each cell is one response"
         choices.append(Choice(label, {"split": ["newline" if several_lines else "none"]}))

@@ -149,7 +149,7 @@ def name_concepts(sheet: Sheet, questions: list[Question], options: ReadOptions)
     if odd and len(rest) < len(questions):
         raise FileError(
             "Worded unlike the other questions, and so perhaps for practice: "
-            f"{named(f'“{question.label[:80]}”' for question in odd)}.",
+            f"{named(f'“{question.label[:80]}”' for question in odd)}",
             choices=[Choice("Leave out", {"leave_out": names}), Choice("Keep", {"keep": names})],
         )
     if alike and odd == questions and re.fullmatch(r"[\d_]*Q[\d.]+", names[0]):

@@ -57,8 +57,9 @@ def _lists(_study_id: int, upload: Upload, shown: Shown, progress: Progress) -> 
 def _responses(study_id: int, upload: Upload, shown: Shown, progress: Progress) -> None:
     dataset = _lists(study_id, upload, shown, progress)
     with db.read() as session:
-        # Whatever is answered, the page shows what the answer "the same people" would change.
-        plan = plan_import(session, study_id, dataset, upload.choices._replace(same_people=None))
+        # The page shows what "the same people" would change, and takes no raw text for a code.
+        choices = upload.choices._replace(same_people=None, coded=shown["has_codes"])
+        plan = plan_import(session, study_id, dataset, choices)
     shown |= {
         "new_concepts": [entry.label for entry in plan.new_concepts],
         "new_groups": [*filter(None, [plan.first_group]), *plan.new_groups],

@@ -123,11 +123,12 @@ def compare(session: Session, study_id: int, rows: Iterable[CodedRow]) -> Compar
 
 def _coding(row: CodedRow, known: set[str], labels: dict[str, str]) -> Coding:
     """Adds the first spelling of each new code to `labels`."""
-    named = [
-        clean_label(label)
-        for cell in row.codes
-        for label in ([cell] if fold(cell) in known else labels_in(cell) or [cell] * bool(cell))
-    ]
+    cells = filter(None, row.codes)
+    parts = ([cell] if fold(cell) in known else labels_in(cell) or [cell] for cell in cells)
+    try:
+        named = [clean_label(label) for own in parts for label in own]
+    except InputError as error:
+        raise InputError(f"The code of “{row.phrase[:40]}” cannot be used. {error}") from error
     if len(named) > MAX_PARTS:
         raise InputError(f"“{row.phrase[:40]}” has more than the limit of {MAX_PARTS} codes.")
     for label in named:

@@ -127,3 +127,9 @@ def test_a_pilot_is_planned_from_with_its_layout(client, owner):
     started = client.post(f"/studies/{study.id}/plan", data=form | {"seconds_per_decision": 5})
     settle()
     assert re.search(r"/plan/\d+$", follow(client, started).request.path)
+
+
+def test_raw_text_too_long_for_a_code_still_goes_to_the_coders(client, owner):
+    data = b"id,concept,response\n1,dog," + b"woof " * 200
+    preview = upload(client, make_study(owner), "a.csv", data)
+    assert "Imported 1 response" in confirm(client, preview, coded="no").text
