@@ -13,11 +13,14 @@ _WEIGHTS = "model.safetensors"
 
 class Model(NamedTuple):
     name: str
+    languages: str
     download_megabytes: int
 
 
-ENGLISH = Model("sentence-transformers/all-MiniLM-L6-v2", 90)
-MULTILINGUAL = Model("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 480)
+ENGLISH = Model("sentence-transformers/all-MiniLM-L6-v2", "for English", 90)
+MULTILINGUAL = Model(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "for 50 languages", 480
+)
 
 
 def model_for(languages: Sequence[str]) -> Model:

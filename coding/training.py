@@ -22,7 +22,7 @@ ENOUGH_DECISIONS = 2000
 FEWEST_RESPONSES = 100
 # The latest decisions, on which a new ranker must beat the present one.
 _TRIAL_SHARE = 0.1
-_LARGEST_TRIAL = 400
+LARGEST_TRIAL = 400
 # Each pass hides whole concepts, most of some others, and a little of the rest.
 # Over all the passes, these shares of the concepts, and of the responses, get their turn.
 _PASSES = 8
@@ -58,7 +58,7 @@ def refit(
         progress(_GATHERING + (1 - _GATHERING) * share)
 
     decisions = len(latest)
-    recent = latest[-min(int(_TRIAL_SHARE * decisions) + 1, _LARGEST_TRIAL) :]
+    recent = latest[-min(int(_TRIAL_SHARE * decisions) + 1, LARGEST_TRIAL) :]
     with _hidden(memory, recent):
         trial = _ask(memory, meanings, recent, recent)
         most = min(max(_CASES_AT_LEAST, int(_CASES_BY_DECISION * decisions)), MOST_CASES)

@@ -33,6 +33,7 @@ class JobKind(StrEnum):
     DELETE_STUDY = "delete-study"
     FIND_DUPLICATE_CODES = "find-duplicate-codes"
     TAKE_BACK_AUTOMATIC_CODES = "take-back-automatic-codes"
+    SUGGEST_SYNONYMS = "suggest-synonyms"
     ANALYSIS = "analysis"
     REPORT = "report"
     EXPORT = "export"

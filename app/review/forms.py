@@ -77,6 +77,11 @@ class DrawForm(Form):
 
 class ModeForm(Form):
     coding_mode = RadioField("Who confirms a code?", choices=_MODES, coerce=CodingMode)
+    implied_parts = BooleanField(
+        "A described part also counts as the plain part",
+        description="Coders are offered “has a long neck” as two properties: itself and “has a "
+        "neck”. McRae’s norms were coded this way.",
+    )
     precision = ShareField(
         "Precision to keep",
         [InputRequired(), between(0.8, 0.999)],

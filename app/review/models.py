@@ -83,7 +83,11 @@ class Code(SQLModel, table=True):
 
 
 class Phrase(SQLModel, table=True):
-    __table_args__ = (UniqueConstraint("concept_id", "text"), IDS_NEVER_REUSED)
+    __table_args__ = (
+        UniqueConstraint("concept_id", "text"),
+        Index("ix_phrase_text", "text"),
+        IDS_NEVER_REUSED,
+    )
 
     id: int = primary_key()
     concept_id: int = belongs_to("concept", index=False)
@@ -177,6 +181,10 @@ class CodingSettings(SQLModel, table=True):
     precision: float = 0.95
     audit_share: float = 0.1
     recoding_suggestions: bool = False
+    # The language model that finds synonyms, once it has been downloaded.
+    embedding_model: str | None = None
+    # Whether "has a long neck" is offered as also "has a neck".
+    implied_parts: bool = False
 
     # The probability from which suggestions are accepted; None accepts nothing. It was measured
     # when people had coded `measured_at` responses.

@@ -48,7 +48,7 @@ class KeyboardCoder:
                 raise TimeoutError(f"Never offered: {sorted(wanted - self.decided)[:10]}")
             else:
                 time.sleep(0.3)
-                screen = self.send([], screenful=False)
+                screen = self.send([], screenful=self.edits_rows)
 
     def send(self, decisions, **changes):
         """Each decision is a phrase's id, its concept, its text and its code."""
@@ -68,11 +68,11 @@ class KeyboardCoder:
         return [(*at, own["text"], self.right[plain(at[1]), plain(own["text"])]) for at in places]
 
     def phrase(self, card):
-        """One phrase. In each concept, and after each screenful, the coder first presses B."""
+        """One phrase. Where screenfuls end by themselves, B asks again, once in each concept."""
         concept, text = card["concept"], card["phrase"]["text"]
         self.edits_rows = "label" in card
         self.wish |= {"concept": concept["id"]} | ({"new_codes": True} if self.edits_rows else {})
-        if self.tried_in != concept["id"]:
+        if self.tried_in != concept["id"] and not (self.edits_rows and self.wish["screenful"]):
             self.tried_in = concept["id"]
             self.tally["choosing"] += 1
             return self.send([], screenful=True)
@@ -90,10 +90,12 @@ class KeyboardCoder:
         if code in [plain(each["label"]) for each in card["suggestions"]]:
             self.tally["choosing"] += 1
         elif code in self.codebook:
-            self.search(code, text, concept["id"])
+            self.search(code, card, concept["id"])
         else:
             self.name(code, card.get("label", text))
-        return self.send([own, *(box for box in boxes if box[-1] == code)], screenful=False)
+        return self.send(
+            [own, *(box for box in boxes if box[-1] == code)], screenful=self.edits_rows
+        )
 
     def screenful(self, rows):
         self.tally.update(rows=len(rows), choosing=1)
@@ -133,22 +135,24 @@ class KeyboardCoder:
         if with_one_key:
             self.tally["choosing"] += 1
         elif code in self.codebook:
-            self.search(code, row["phrase"]["text"], row["phrase"]["concept_id"], named)
+            self.search(code, row, row["phrase"]["concept_id"], named)
         else:
             self.name(code, row["label"])
             named.append(code)
 
-    def search(self, code, text, concept, named=()):
+    def search(self, code, shown, concept, named=()):
         """F, the label's words from the longest, arrows and Enter.
 
         The labels `named` on this screen are not stored yet, and the page lists them first.
         """
         whole = " ".join(sorted(code.split(), key=len, reverse=True))
+        likely = [*shown.get("runners_up", []), *(each["id"] for each in shown["suggestions"])]
+        asked = {"text": shown["phrase"]["text"], "concept": concept, "likely": likely}
         for size in range(len(whole) + 1):
             typed = whole[:size]
             if typed.endswith(" "):
                 continue
-            query = urlencode({"q": typed, "text": text, "concept": concept})
+            query = urlencode(asked | {"q": typed}, doseq=True)
             stored = json.loads(self.browser.get(f"{self.api}/codes?{query}").text)["codes"]
             found = [
                 label

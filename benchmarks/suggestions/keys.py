@@ -78,11 +78,14 @@ def code_in_rounds(rows, rounds, checkout=ROOT):
     default=ROOT,
     help="Another version of Satura to measure in the same way.",
 )
-def main(studies, rounds, checkout):
+@click.option("--every", default=1, help="Take only every so many concepts, for a shorter run.")
+def main(studies, rounds, checkout, every):
     os.environ["PYTHONPATH"] = str(checkout.resolve())
     lines = []
     for study in studies or ["CPN-120", "CSLB"]:
-        tally = code_in_rounds(load(study), rounds, checkout)
+        rows = load(study)
+        taken = set(sorted({row.concept for row in rows})[::every])
+        tally = code_in_rounds([row for row in rows if row.concept in taken], rounds, checkout)
         keys = [tally[kind] for kind in KEYS]
         lines.append([study, tally["phrases"], tally["rows"], sum(keys), *keys])
     print_table(["study", "phrases", "rows read", "keys", *KEYS], lines)

@@ -78,11 +78,12 @@ def mode_of(session: Session, study_id: int) -> CodingMode | None:
 
 
 def _setting_in_words(mode: CodingMode, settings: CodingSettings) -> str:
+    implied = ", with described parts also coded as plain parts" * settings.implied_parts
     if mode != CodingMode.AUTOMATIC:
-        return MODE_NAMES[mode]
+        return MODE_NAMES[mode] + implied
     return (
         f"automatic acceptance at {settings.precision * 100:g}% precision, "
-        f"with a random {settings.audit_share * 100:g}% audited by a coder"
+        f"with a random {settings.audit_share * 100:g}% audited by a coder{implied}"
     )
 
 

@@ -31,8 +31,10 @@ from coding.acceptance import audited
 from coding.bag_of_words import bag_of_words
 from coding.normalise import fold
 from coding.screening import Reason, screen
+from coding.spelling import Speller
 
 _AT_ONCE = 200
+_SPELT_FROM = 5000
 _TOUCHED_BY_A_PERSON = sa.exists().where(
     decisions.c.phrase_id == phrases.c.id,
     decisions.c.response_id.is_(None),
@@ -40,7 +42,9 @@ _TOUCHED_BY_A_PERSON = sa.exists().where(
 )
 # What a person has sent back to the queue stays there.
 _UNDECIDED = (
-    sa.select(*phrases.c["id", "text", "concept_id"], concepts.c.name)
+    sa.select(
+        *phrases.c["id", "text", "concept_id"], concepts.c.name, sa.func.min(responses.c.text)
+    )
     .select_from(INCLUDED_RESPONSES.join(phrases).join(concepts))
     .where(responses.c.decision_id.is_(None), concepts.c.study_id == sa.bindparam("study_id"))
     .where(~_TOUCHED_BY_A_PERSON)
@@ -54,6 +58,8 @@ class UndecidedPhrase(NamedTuple):
     text: str
     concept_id: int
     concept_name: str
+    # As a participant typed it. Two spaces, which the text loses, may divide two properties.
+    typed: str
 
 
 def code_new_phrases(study_id: int) -> None:
@@ -98,11 +104,17 @@ def _accept(settings: CodingSettings, batch: list[UndecidedPhrase]) -> bool:
     likely: dict[int, int] = {}
     for concept_id, group in groupby(batch, lambda phrase: phrase.concept_id):
         own = list(group)
-        found = suggest(study_id, concept_id, [phrase.text for phrase in own], limit=1)
+        found = suggest(study_id, concept_id, [phrase.typed for phrase in own], limit=1)
         likely |= {
             phrase.id: cast(int, suggestion.candidates[0].code)
             for phrase, suggestion in zip(own, found, strict=True)
-            if fit_to_accept(suggestion, phrase.concept_name, languages, settings.threshold or 1)
+            if fit_to_accept(
+                suggestion,
+                phrase.concept_name,
+                languages,
+                settings.threshold or 1,
+                settings.implied_parts,
+            )
         }
     with db.write(study_id) as session:
         if not _unchanged(session, settings, CodingMode.AUTOMATIC):
@@ -138,8 +150,14 @@ def _bag(settings: CodingSettings, batch: list[UndecidedPhrase]) -> bool:
     study_id = settings.study_id
     with db.read() as session:
         languages = languages_of(session, study_id)
+        earlier = sa.select(phrases.c.text).where(
+            phrases.c.concept_id.in_({each.concept_id for each in batch})
+        )
+        speller = Speller(languages, session.run(earlier.limit(_SPELT_FROM)).scalars())
+    speller.read(each.concept_name for each in batch)
     words = {
-        phrase.id: bag_of_words(phrase.text, phrase.concept_name, languages) for phrase in batch
+        phrase.id: bag_of_words(phrase.text, phrase.concept_name, languages, speller)
+        for phrase in batch
     }
     reasons = {phrase.id: screen(phrase.concept_name, phrase.text, languages) for phrase in batch}
     with db.write(study_id) as session:

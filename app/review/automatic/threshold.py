@@ -8,7 +8,7 @@ from app.db.transactions import Session, db
 from app.review.automatic.modes import mode_of
 from app.review.models import codes
 from app.review.settings import change_settings, languages_of, settings_of
-from app.review.suggestions.learner import embeddings
+from app.review.suggestions.embeddings import embeddings
 from app.review.suggestions.suggesters import learner_of
 from app.review.suggestions.training_data import CodedExample, examples_of_study, primer_examples
 from app.studies.models import CodingMode, concepts
@@ -21,13 +21,19 @@ _MOST_TRIALS = 4000
 _FEWEST_NEW_RESPONSES = 50
 
 
-def fit_to_accept(suggestion: Suggestion, concept: str, languages: Sequence[str], p: float) -> bool:
+def fit_to_accept(
+    suggestion: Suggestion,
+    concept: str,
+    languages: Sequence[str],
+    p: float,
+    implied_parts: bool = False,
+) -> bool:
     """Likely enough, and with no sign of a negation, a number, a second property or no property."""
     text = suggestion.phrase
     return (
         acceptable(suggestion, p)
         and not screen(concept, text, languages)
-        and not split(text, languages)
+        and not split(text, languages, implied_parts)
     )
 
 
@@ -68,7 +74,7 @@ def _trials(session: Session, study_id: int) -> Iterator[tuple[float, bool]]:
     unseen = dict(
         session.run(sa.select(*codes.c["id", "label"]).filter_by(study_id=study_id)).all()
     )
-    suggester = Suggester(languages, embeddings().encoder)
+    suggester = Suggester(languages, embeddings(session, study_id).encoder)
 
     def learn(examples: list[CodedExample]) -> None:
         for example in examples:

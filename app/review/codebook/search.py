@@ -1,7 +1,7 @@
 """Finds codes by a few typed letters."""
 
 import heapq
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -43,22 +43,30 @@ def used_in(session: Session, concept_id: int) -> dict[int, int]:
 
 
 def matching(
-    labels: Mapping[int, str], typed: str, phrase: str, used: Mapping[int, int], limit: int
+    labels: Mapping[int, str],
+    typed: str,
+    phrase: str,
+    used: Mapping[int, int],
+    limit: int,
+    likely: Sequence[int] = (),
 ) -> list[Match]:
     """The label itself, then labels with every typed word, then near misses. Ignores accents.
 
-    Among equals the most `used` come first, and with nothing typed only those. Labels that differ
-    in a negation or a number come last. `phrase` is the text that is being coded, if any.
+    Among equals the `likely` come first, in order, and then the most `used`. With nothing typed
+    there are only the used. Labels that differ in a negation or a number come last. `phrase` is the
+    text that is being coded, if any.
     """
     if not typed.strip():
         return list(map(Match, heapq.nlargest(limit, used, key=used.__getitem__)))
-    found = _lookalikes(labels, typed, used, limit)
+    top = max(used.values(), default=0)
+    priority = {**used, **{code: top + at for at, code in enumerate(reversed(likely), 1)}}
+    found = _lookalikes(labels, typed, priority, limit)
     matches = (Match(code, _opposition(typed, labels[code], phrase)) for code in found)
     return sorted(matches, key=lambda match: match.difference is not None)[:limit]
 
 
 def _lookalikes(
-    labels: Mapping[int, str], typed: str, used: Mapping[int, int], limit: int
+    labels: Mapping[int, str], typed: str, priority: Mapping[int, int], limit: int
 ) -> list[int]:
     wanted, key = _plain(typed), fold(typed)
     plain = {code: _plain(label) for code, label in labels.items()}
@@ -66,7 +74,7 @@ def _lookalikes(
 
     def rank(code: int) -> tuple[int, ...]:
         inside = sum(f" {piece}" not in f" {plain[code]}" for piece in pieces)
-        return fold(labels[code]) != key, inside, -used.get(code, 0), len(plain[code]), code
+        return fold(labels[code]) != key, inside, -priority.get(code, 0), len(plain[code]), code
 
     holding = (code for code, label in plain.items() if all(piece in label for piece in pieces))
     found = heapq.nsmallest(_SPARE * limit, holding, key=rank)

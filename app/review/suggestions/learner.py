@@ -1,10 +1,8 @@
 """A suggester that follows one study's log."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -21,21 +19,18 @@ from app.review.models import (
     primers,
 )
 from app.review.settings import languages_of
+from app.review.suggestions.embeddings import embeddings
 from app.review.suggestions.training_data import (
     CodedExample,
     examples_of_phrases,
     examples_of_study,
     primer_examples,
 )
-from app.settings import Settings
 from app.studies.models import concepts, studies
 from app.survey.models import responses
-from coding.embeddings import Encoder, load_encoder
 from coding.ranker import Ranker
 from coding.suggester import Suggester
 from satura.progress import Progress, no_progress
-
-logger = logging.getLogger(__name__)
 
 # Examples are kept by the id of their phrase, and primers under this one, which no phrase has.
 _PRIMERS = 0
@@ -58,6 +53,7 @@ class Position(NamedTuple):
     coded_repeats: int
     chosen_languages: str | None
     guessed_languages: str | None
+    embedding_model: str | None
     action: int
     revision: int
     primer: int
@@ -71,7 +67,7 @@ class Position(NamedTuple):
 _POSITION = (
     sa.select(
         *studies.c["coding_epoch", "coded_repeats"],
-        *coding_settings.c["languages", "guessed_languages"],
+        *coding_settings.c["languages", "guessed_languages", "embedding_model"],
         _latest(actions.c.id, "action"),
         _latest(codes.c.revision, "revision"),
         _latest(primers.c.id, "primer"),
@@ -99,22 +95,6 @@ _NEW_RESPONSES = (
 )
 
 
-class Embeddings(NamedTuple):
-    model: str | None = None
-    encoder: Encoder | None = None
-
-
-@cache
-def embeddings() -> Embeddings:
-    """The configured model. If it fails to load, suggestions and estimates go on without it."""
-    if model := Settings().embedding_model:
-        try:
-            return Embeddings(model, load_encoder(model))
-        except ValueError as error:
-            logger.error("%s Suggestions go on without embeddings.", error)
-    return Embeddings()
-
-
 def position(session: Session, study_id: int) -> Position | None:
     """None if the study is gone."""
     row = session.run(_POSITION, {"study_id": study_id}).first()
@@ -127,7 +107,8 @@ class Learner:
     def __init__(self, session: Session, study_id: int) -> None:
         self.study_id = study_id
         self.languages = languages_of(session, study_id)
-        self.suggester = Suggester(self.languages, embeddings().encoder)
+        self.embedding_model, encoder = embeddings(session, study_id)
+        self.suggester = Suggester(self.languages, encoder)
         self.fitted_on = 0
         self._learnt: dict[int, list[CodedExample]] = {}
         self._retired: set[int] = set()
@@ -138,7 +119,8 @@ class Learner:
         if (seen := self._seen) is None:
             return False
         new_languages = now.languages not in (seen.languages, self.languages)
-        return new_languages or now.coding_epoch != seen.coding_epoch
+        new_model = now.embedding_model != seen.embedding_model
+        return new_languages or new_model or now.coding_epoch != seen.coding_epoch
 
     def catch_up(self, session: Session, now: Position, progress: Progress = no_progress) -> None:
         seen = self._seen
@@ -158,7 +140,16 @@ class Learner:
             self.suggester.remove_code(code_id)
         if not seen or now.ranker != seen.ranker:
             self._load_ranker(session)
+        if not seen:
+            self.suggester.prepare(progress=progress)
         self._seen = now
+
+    def learn_last(self, phrase_ids: Iterable[int]) -> None:
+        """Learn these phrases again, in order, so that a refit takes them for the latest."""
+        for phrase_id in phrase_ids:
+            examples = self._learnt.get(phrase_id, [])
+            self._replace(phrase_id, [])
+            self._replace(phrase_id, examples)
 
     @contextmanager
     def blind_to(self, phrase_id: int) -> Iterator[None]:
@@ -209,7 +200,7 @@ class Learner:
 
     def _load_ranker(self, session: Session) -> None:
         fitted = sa.select(fitted_rankers).filter_by(
-            study_id=self.study_id, embedding_model=embeddings().model
+            study_id=self.study_id, embedding_model=self.embedding_model
         )
         if stored := session.run(fitted).first():
             # A ranker that another release stored may not load. A new one is then fitted soon.

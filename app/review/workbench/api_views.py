@@ -114,7 +114,8 @@ def codes(study_id: int) -> ResponseReturnValue:
         labels = labels_of(session, study_id)
         if request.args.get("recoding"):
             labels = _with_private_labels(session, labels)
-        matches = matching(labels, typed, phrase, used, _CODES_FOUND)
+        likely = request.args.getlist("likely", type=int)
+        matches = matching(labels, typed, phrase, used, _CODES_FOUND, likely)
         found = read_codes(session, (match.code_id for match in matches))
     return {
         "codes": [

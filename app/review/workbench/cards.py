@@ -1,6 +1,6 @@
 """What the workbench shows of a phrase: suggestions, warnings, its cluster and its lists."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import nullcontext
 from itertools import chain
 from typing import Any, NamedTuple, cast
@@ -11,18 +11,23 @@ from app.db.transactions import Session
 from app.review.decisions.current import INCLUDED_RESPONSES, read_codes, read_decisions
 from app.review.models import decisions, phrases
 from app.review.outside.proposals import proposed_for
+from app.review.settings import settings_of
 from app.review.suggestions.suggesters import learner_of
 from app.review.workbench.context import described, responses_in_context
-from app.review.workbench.queue import PendingPhrase
+from app.review.workbench.queue import PendingPhrase, with_texts
+from app.review.workbench.request_bodies import MAX_LABEL_LENGTH, MAX_PARTS
 from app.studies.models import concepts
 from app.survey.models import responses
 from coding.clusters import similar
 from coding.normalise import fold, tidy
-from coding.screening import screen
+from coding.screening import Reason, screen
 from coding.splitting import split
-from coding.suggester import Candidate, Suggestion
+from coding.suggestion import Candidate, Suggestion
+from satura.ordering import alphabetical
 
 _LISTS_SHOWN = 3
+# With more concepts than this, a text comes again with the rest.
+_CONCEPTS_SHOWN = 40
 _FOLLOWERS = (
     sa.select(sa.func.count())
     .select_from(INCLUDED_RESPONSES)
@@ -64,7 +69,9 @@ def first_coding(
     session: Session, phrase: ShownPhrase, pending: Sequence[PendingPhrase] = ()
 ) -> dict[str, Any]:
     """`pending` are the concept's other undecided phrases, from which the cluster is drawn."""
-    card, languages = _card(session, phrase, suggesting=True, blind=False)
+    card, languages = _card(
+        session, phrase, suggesting=True, blind=False, waiting=[each.text for each in pending]
+    )
     members = similar(phrase.text, [other.text for other in pending], languages)
     proposed = proposed_for(
         session, phrase.study_id, [phrase.id, *(pending[at].id for at in members)]
@@ -72,12 +79,43 @@ def first_coding(
     own = proposed.get(phrase.id)
     # One keystroke must not overrule a proposal that the coder has not seen.
     card["cluster"] = [
-        pending[at]._asdict() for at in members if proposed.get(pending[at].id, own) == own
+        pending[at].shown() for at in members if proposed.get(pending[at].id, own) == own
     ]
     card["proposal"] = own._asdict() if own and not phrase.decision_id else None
     card["phrase"]["decision"] = described(session, [phrase.decision_id]).get(phrase.decision_id)
     card["phrase"]["pinned"] = phrase.pinned
     return card
+
+
+def elsewhere(
+    session: Session,
+    study_id: int,
+    shown: Sequence[PendingPhrase | ShownPhrase],
+    without: Collection[int],
+) -> dict[int, list[dict[str, Any]]]:
+    """For each phrase's id, the waiting phrases of other concepts that have the same text.
+
+    A text that repeats a concept's name is invalid there and nowhere else, so it stays apart. So
+    does one for which a table proposes other codes.
+    """
+    with learner_of(study_id) as learner:
+        languages = learner.languages
+    same = with_texts(session, study_id, {each.text for each in shown})
+    same.sort(key=lambda each: alphabetical(each.concept_label))
+    proposed = proposed_for(session, study_id, [each.id for each in same])
+    cues = {
+        each.id for each in same if screen(each.concept_name, each.text, languages) == Reason.CUE
+    }
+    return {
+        phrase.id: [
+            {"id": other.id, "concept": other.concept_label, "responses": other.responses}
+            for other in same
+            if other.text == phrase.text and other.id != phrase.id and other.id not in without
+            if cues.isdisjoint((phrase.id, other.id))
+            if proposed.get(other.id) in (None, proposed.get(phrase.id))
+        ][:_CONCEPTS_SHOWN]
+        for phrase in shown
+    }
 
 
 def decided_with(
@@ -87,10 +125,10 @@ def decided_with(
     in_step = sa.select(decisions.c.phrase_id).filter_by(action_id=action_id, response_id=None)
     count = _FOLLOWERS.scalar_subquery().label("responses")
     members = sa.select(*phrases.c["id", "text"], count, phrases.c.decision_id.label("seen"))
+    members = members.add_columns(concepts.c.label.label("concept")).join_from(phrases, concepts)
+    is_akin = (phrases.c.concept_id == phrase.concept_id) | (phrases.c.text == phrase.text)
     members = members.where(phrases.c.id.in_(in_step), phrases.c.id != phrase.id, visible)
-    rows = session.run(
-        members.where(phrases.c.concept_id == phrase.concept_id).order_by(phrases.c.id)
-    ).all()
+    rows = session.run(members.where(is_akin).order_by(phrases.c.id)).all()
     found = read_decisions(session, [phrase.decision_id, *(row.seen for row in rows)])
     own = found[phrase.decision_id or 0].meaning
     return [
@@ -112,23 +150,35 @@ def without_decision(response: dict[str, Any]) -> dict[str, Any]:
 
 
 def options(
-    session: Session, phrase: ShownPhrase, texts: Sequence[str], blind: bool
+    session: Session,
+    phrase: ShownPhrase,
+    texts: Sequence[str],
+    blind: bool,
+    waiting: Sequence[str] = (),
 ) -> list[dict[str, Any]]:
     """Suggestions for a phrase's text or its parts."""
     with (
         learner_of(phrase.study_id) as learner,
         learner.blind_to(phrase.id) if blind else nullcontext(),
     ):
-        found = learner.suggester.suggest(phrase.concept_id, texts)
-    return offered(session, found)
+        found = learner.suggester.suggest(phrase.concept_id, texts, waiting=waiting)
+    return offered(session, phrase.study_id, found, blind)
 
 
-def offered(session: Session, suggestions: Sequence[Suggestion]) -> list[dict[str, Any]]:
+def offered(
+    session: Session, study_id: int, suggestions: Sequence[Suggestion], blind: bool = False
+) -> list[dict[str, Any]]:
+    """A second coder, who is `blind`, gets no label in the first coder's style."""
+    with learner_of(study_id) as learner:
+        label = tidy if blind else learner.suggester.labeller().label
+        labels = [label(each.phrase)[:MAX_LABEL_LENGTH] for each in suggestions]
     ids = [[cast(int, top.code) for top in each.candidates] for each in suggestions]
     codes = read_codes(session, chain(*ids))
     return [
         {
             "p_new": suggestion.p_new,
+            "label": new_label,
+            "runners_up": suggestion.runners_up,
             "suggestions": [
                 codes[code_id]._asdict()
                 | {
@@ -141,7 +191,7 @@ def offered(session: Session, suggestions: Sequence[Suggestion]) -> list[dict[st
                 if code_id in codes
             ],
         }
-        for own, suggestion in zip(ids, suggestions, strict=True)
+        for own, suggestion, new_label in zip(ids, suggestions, labels, strict=True)
     ]
 
 
@@ -152,7 +202,11 @@ def _example(candidate: Candidate, label: str) -> str | None:
 
 
 def _card(
-    session: Session, phrase: ShownPhrase, suggesting: bool, blind: bool
+    session: Session,
+    phrase: ShownPhrase,
+    suggesting: bool,
+    blind: bool,
+    waiting: Sequence[str] = (),
 ) -> tuple[dict[str, Any], Sequence[str]]:
     with learner_of(phrase.study_id) as learner:
         languages = learner.languages
@@ -164,6 +218,7 @@ def _card(
         "phrase": {"id": phrase.id, "text": text, "responses": phrase.responses, "decision": None},
         "responses": shown,
         "cluster": [],
+        "also": [],
         "suggestions": [],
         "p_new": None,
         "invalid": None,
@@ -171,8 +226,10 @@ def _card(
     }
     if suggesting:
         reason = screen(phrase.concept_name, phrase.text, languages)
-        card |= options(session, phrase, [phrase.text], blind)[0] | {
+        implied_parts = settings_of(session, phrase.study_id).implied_parts
+        typed = min(response["text"] for response in shown)
+        card |= options(session, phrase, [text], blind, waiting)[0] | {
             "invalid": reason and {"reason": reason, "message": reason.message},
-            "parts": split(text, languages),
+            "parts": split(typed, languages, implied_parts)[:MAX_PARTS],
         }
     return card, languages

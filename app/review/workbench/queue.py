@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from app.db.columns import now
 from app.db.transactions import Session
-from app.review.decisions.current import INCLUDED_RESPONSES
+from app.review.decisions.current import IDS, INCLUDED_RESPONSES, rows_by_ids
 from app.review.models import claims, phrases
 from app.studies.models import concepts, samples
 from app.survey.models import listings, responses
@@ -50,13 +50,23 @@ _JUST_CHANGED = (
 )
 _UNREVIEWED = sa.func.count().label("responses")
 _PENDING = (
-    sa.select(*phrases.c["id", "text", "concept_id"], _UNREVIEWED)
+    sa.select(*phrases.c["id", "text", "concept_id"], _UNREVIEWED, sa.func.min(responses.c.text))
     .select_from(INCLUDED_RESPONSES.join(phrases))
     .where(phrases.c.concept_id == sa.bindparam("concept_id"), responses.c.decision_id.is_(None))
     .group_by(phrases.c.id)
     .order_by(_UNREVIEWED.desc(), phrases.c.id)
     .limit(_MOST_PENDING)
 )
+_SAME_TEXT = (
+    sa.select(*phrases.c["id", "text", "concept_id"], *concepts.c["name", "label"], _UNREVIEWED)
+    .select_from(INCLUDED_RESPONSES.join(phrases).join(concepts))
+    .where(phrases.c.id.in_(IDS), responses.c.decision_id.is_(None))
+    .group_by(phrases.c.id, concepts.c.id)
+)
+_WITH_TEXTS = sa.select(
+    phrases.c.id,
+    sa.select(concepts.c.study_id).where(concepts.c.id == phrases.c.concept_id).scalar_subquery(),
+).where(phrases.c.text.in_(sa.bindparam("texts", expanding=True)), phrases.c.decision_id.is_(None))
 _CLAIMED = (
     sa.select(*claims.c["phrase_id", "account_id"], phrases.c.concept_id)
     .join(phrases)
@@ -68,9 +78,24 @@ _RELEASE = claims.delete().where(
 
 
 class PendingPhrase(NamedTuple):
+    """`typed` is one participant's own spelling and spacing of the text."""
+
     id: int
     text: str
     concept_id: int
+    responses: int
+    typed: str
+
+    def shown(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("id", "text", "concept_id", "responses")}
+
+
+class SameText(NamedTuple):
+    id: int
+    text: str
+    concept_id: int
+    concept_name: str
+    concept_label: str
     responses: int
 
 
@@ -100,6 +125,14 @@ def pending(
     """A concept's undecided phrases, those with the most responses first."""
     rows = session.run(_PENDING, {"concept_id": concept_id})
     return [PendingPhrase(*row) for row in rows if row.id not in without]
+
+
+def with_texts(session: Session, study_id: int, texts: Collection[str]) -> list[SameText]:
+    """The undecided phrases that have one of these texts, in any concept."""
+    # In two steps, so that the planner starts from the texts and not from the study's responses.
+    found = session.run(_WITH_TEXTS, {"texts": list(texts)})
+    ids = [phrase_id for phrase_id, its_study in found if its_study == study_id]
+    return [SameText(*row) for row in rows_by_ids(session, _SAME_TEXT, ids)]
 
 
 def concept_order(

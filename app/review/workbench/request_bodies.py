@@ -92,6 +92,8 @@ class Wish(Message):
     stay: bool = False
     skip: list[Id] = Field(default=[], max_length=MAX_SKIPPED)
     screenful: bool = False
+    # A screenful may also have rows that propose a new code.
+    new_codes: bool = False
     # Phrases that were unticked in an earlier screenful, and so are shown one at a time.
     left_out: list[Id] = Field(default=[], max_length=MAX_SKIPPED)
     recoding: bool = False

@@ -1,27 +1,23 @@
 """Chooses a coder's next screen, and claims its phrases for them."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Collection, Iterator
+from itertools import chain
 from typing import Any
 
 from app.db.transactions import Session, db
 from app.review.reliability import second_coding
 from app.review.settings import settings_of
-from app.review.suggestions.suggesters import learner_of, still_loading, suggest
+from app.review.suggestions.suggesters import still_loading
 from app.review.workbench import cards, queue
 from app.review.workbench.cards import ShownPhrase
 from app.review.workbench.context import responses_in_context
 from app.review.workbench.queue import PendingPhrase
 from app.review.workbench.request_bodies import Wish
+from app.review.workbench.screenfuls import rows_of_screenful
 from app.studies.models import Concept
 from app.survey.models import responses
-from coding.acceptance import CONFIDENT, SCREEN, acceptable, screenful
-from coding.screening import screen
-from coding.splitting import split
 from satura.errors import InputError
 
-# Phrases ranked for one screenful: a fifth of a second's work.
-_CANDIDATES = 150
 _ATTEMPTS = 20
 
 # What the page shows, and the ids of the phrases to claim for it.
@@ -85,9 +81,12 @@ def _choose(session: Session, study_id: int, account_id: int, wish: Wish) -> Scr
     backlogs = _backlogs(session, study_id, wish, taken)
     if (first := next(backlogs, None)) is None:
         return {"kind": "empty", "with_others": bool(taken)}, []
-    if wish.screenful and (found := _screenful(session, study_id, wish, chain([first], backlogs))):
-        return found
-    return _phrase(session, _find(session, study_id, first[0].id), first)
+    if wish.screenful:
+        rows = rows_of_screenful(session, study_id, wish, chain([first], backlogs), taken)
+        if len(rows) > 1:
+            shown = [each["id"] for row in rows for each in (row["phrase"], *row["also"])]
+            return {"kind": "screenful", "rows": rows}, shown
+    return _phrase(session, _find(session, study_id, first[0].id), first, {*taken, *wish.skip})
 
 
 def _backlogs(
@@ -113,7 +112,9 @@ def _asked_for(
     if phrase.decision_id or phrase.id in taken:
         card, claimed = cards.first_coding(session, phrase), list[int]()
     else:
-        card, claimed = _phrase(session, phrase, queue.pending(session, phrase.concept_id, taken))
+        card, claimed = _phrase(
+            session, phrase, queue.pending(session, phrase.concept_id, taken), taken
+        )
     if wish.response:
         own = (responses.c.phrase_id == phrase.id) & (responses.c.id == wish.response)
         if not (found := responses_in_context(session, own)):
@@ -131,46 +132,10 @@ def _find(session: Session, study_id: int, phrase_id: int) -> ShownPhrase:
     raise InputError("This phrase is no longer in the study.")
 
 
-def _phrase(session: Session, phrase: ShownPhrase, pending: list[PendingPhrase]) -> Screen:
+def _phrase(
+    session: Session, phrase: ShownPhrase, pending: list[PendingPhrase], without: Collection[int]
+) -> Screen:
     card = cards.first_coding(session, phrase, [each for each in pending if each.id != phrase.id])
-    return card | {"left": len(pending)}, [phrase.id, *(each["id"] for each in card["cluster"])]
-
-
-def _screenful(
-    session: Session, study_id: int, wish: Wish, backlogs: Iterator[list[PendingPhrase]]
-) -> Screen | None:
-    """Confident suggestions from the front of the queue. None if there are too few."""
-    with learner_of(study_id) as learner:
-        languages = learner.languages
-    rows: list[dict[str, Any]] = []
-    budget, left_out = _CANDIDATES, set(wish.left_out)
-    for pending in backlogs:
-        concept = session.get_one(Concept, pending[0].concept_id)
-        plain = (
-            each
-            for each in pending
-            if each.id not in left_out
-            and not screen(concept.name, each.text, languages)
-            and not split(each.text, languages)
-        )
-        asked = list(islice(plain, budget))
-        found = suggest(study_id, concept.id, [each.text for each in asked], limit=3)
-        chosen = screenful(found, SCREEN - len(rows))
-        rows += [
-            offer
-            | {
-                "phrase": asked[at]._asdict(),
-                "concept": concept.label,
-                "doubtful": not acceptable(found[at], CONFIDENT),
-            }
-            for at, offer in zip(
-                chosen, cards.offered(session, [found[at] for at in chosen]), strict=True
-            )
-            if offer["suggestions"]
-        ]
-        budget -= max(len(asked), 1)
-        if budget <= 0 or len(rows) == SCREEN:
-            break
-    if len(rows) < 2:
-        return None
-    return {"kind": "screenful", "rows": rows}, [row["phrase"]["id"] for row in rows]
+    card["also"] = cards.elsewhere(session, phrase.study_id, [phrase], without)[phrase.id]
+    others = (each["id"] for each in (*card["cluster"], *card["also"]))
+    return card | {"left": len(pending)}, [phrase.id, *others]

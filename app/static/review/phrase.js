@@ -4,6 +4,7 @@ import { post } from "./api.js";
 import { Context, inWords } from "./context.js";
 import { button, counted, el, fill, isTyping, kbd, moveFocus, quoted } from "./dom.js";
 import { Picker } from "./picker.js";
+import { Rows } from "./rows.js";
 
 const WITHOUT_A_CODER = { automatic: "accepted automatically", "bag-of-words": "bag of words, no coder", imported: "imported", "model-labelled": "model-labelled" };
 
@@ -12,14 +13,15 @@ export class PhraseScreen {
     // Which codes a concept already has would tell a second coder of the first coding.
     Object.assign(this, { bench, card, concept: bench.recoding ? null : card.concept.id });
     this.context = new Context(bench.context, card, bench.recoding ? null : (response) => this.start(response));
-    this.members = card.cluster.map(() => el("input.form-check-input", { type: "checkbox", checked: true }));
+    this.others = [...card.cluster, ...card.also];
+    this.members = this.others.map(() => el("input.form-check-input", { type: "checkbox", checked: true }));
     if (card.response) this.context.show([card.response]);
     this.start(card.response);
   }
 
   // With a response, the decision is for it alone.
   start(response = null) {
-    Object.assign(this, { response, splitting: false });
+    Object.assign(this, { response, splitting: false, parts: null });
     const { card, bench } = this;
     const text = card.phrase.text;
     this.picker = new Picker({ ...card, text, concept: this.concept }, ({ code, codes = [code], invalid }) => this.decide(invalid ? { invalid } : { codes }), bench);
@@ -29,8 +31,8 @@ export class PhraseScreen {
       ["x", "Invalid", () => this.picker.askWhyInvalid()],
       ["s", "Split", () => this.editParts()],
       own && ["q", response ? "Use the phrase’s code" : "Back to the queue", () => this.decide({ reopen: true })],
-      !revising && !bench.recoding && ["b", "Screenful", () => bench.advance({ screenful: true })],
-      revising ? ["Escape", "Cancel", () => (response && !card.response ? this.start() : bench.advance())] : ["k", "Skip", () => bench.skip(card.phrase.id)],
+      !revising && !bench.recoding && ["b", "Screenful", () => bench.setBulk(true)],
+      revising ? ["Escape", "Cancel", () => (response && !card.response ? this.start() : bench.advance())] : ["k", "Skip", () => bench.skip(card.phrase.id, ...card.also.map((other) => other.id))],
     ].filter(Boolean);
     this.render(
       card.parts.length > 0 && el("p.hint", {}, `Looks like ${card.parts.length} properties. `, kbd("S"), " splits it."),
@@ -55,22 +57,35 @@ export class PhraseScreen {
         !response && card.phrase.pinned > 0 && `. Not counting ${counted(card.phrase.pinned, "response")} coded singly.`),
       body.flat(),
       el("div.commands", {},
-        button(this.picker ? "Accept" : "Code the parts", "Enter", () => (this.picker ? this.picker.accept() : this.codeParts()), "primary"),
+        button(this.splitting && !this.parts ? "Code the parts" : "Accept", "Enter", () => this.accept(), "primary"),
         this.commands.map(([key, label, act]) => button(label, keyName(key), act))),
     );
   }
 
   cluster() {
-    const row = (member, at) => el("label.tick", {}, this.members[at], el("bdi", {}, member.text), member.responses > 1 && el("span.option-note", {}, `×${member.responses}`));
+    const row = (member, at) => el("label.tick", {}, this.members[at], el("bdi", {}, ...this.named(member)), member.responses > 1 && el("span.option-note", {}, `×${member.responses}`));
     return this.members.length > 0 && el("fieldset.cluster", {},
       el("legend", {}, "Also for these. ", kbd("M"), " then ", kbd("Space"), " leaves one out, ", kbd("A"), " all."),
-      this.card.cluster.map(row));
+      this.others.map(row));
+  }
+
+  // Another wording in this concept, or the same text in another.
+  named({ text, concept }) {
+    return concept && concept !== this.card.concept.label ? [el("span.option-note", {}, "for "), concept] : [text];
+  }
+
+  accept() {
+    if (this.picker) this.picker.accept();
+    else if (this.parts) this.parts.finishEditing() || this.decideParts();
+    else this.codeParts();
   }
 
   decide(ruling) {
     const { card, response } = this;
     const seen = (response ? response.decision : card.phrase.decision)?.id;
-    const members = response || this.splitting ? [] : card.cluster.filter((_, at) => this.members[at].checked);
+    // A split fits only the same text, and a text repeats the name of only this concept.
+    const fits = (other) => (card.also.includes(other) ? ruling.invalid !== "cue repetition" : !this.splitting);
+    const members = response ? [] : this.others.filter((other, at) => this.members[at].checked && fits(other));
     const decisions = [
       { ...ruling, phrase: card.phrase.id, response: response?.id, seen },
       ...members.map((member) => ({ ...ruling, phrase: member.id, seen: member.seen })),
@@ -81,7 +96,7 @@ export class PhraseScreen {
 
   editParts() {
     const { parts, phrase } = this.card;
-    Object.assign(this, { picker: null, splitting: true, commands: [["Escape", "Cancel", () => this.start(this.response)]] });
+    Object.assign(this, { picker: null, parts: null, splitting: true, commands: [["Escape", "Cancel", () => this.start(this.response)]] });
     this.partsBox = el("input.form-control", { id: "parts", dir: "auto", autocomplete: "off", value: parts.length ? parts.join("; ") : phrase.text });
     this.render(el("label.form-label", { for: "parts" }, "Put a semicolon between the parts"), this.partsBox,
       el("p.form-text", {}, "Each part gets one code. What the participant wrote stays as it is."));
@@ -94,24 +109,27 @@ export class PhraseScreen {
       const texts = this.partsBox.value.split(/[;；؛]/).map((part) => part.trim()).filter(Boolean);
       if (texts.length < 2) throw new Error("A split needs at least two parts, with a semicolon between them.");
       const { options } = await post("suggestions", { phrase: this.card.phrase.id, texts });
-      this.codePart(texts, options, []);
+      this.showParts(texts, options);
     });
   }
 
-  codePart(texts, options, chosen) {
-    const at = chosen.length;
-    const choose = ({ code, label }) => {
-      const all = [...chosen, { code, label, text: texts[at] }];
-      if (all.length < texts.length) this.codePart(texts, options, all);
-      else this.decide({ codes: all.map(({ code, text }) => ({ code, text })) });
+  showParts(texts, options) {
+    const offer = (text, at) => {
+      const { suggestions, p_new } = options[at];
+      const [best] = suggestions;
+      // An unticked part would be dropped, so even a doubtful one starts ticked.
+      return { ...options[at], text, concept: this.concept, new: !best || Boolean(best.difference) || p_new > best.p, ticked: true, doubtful: best?.p < 0.5 && p_new < 0.5 };
     };
-    this.picker = new Picker({ ...options[at], text: texts[at], concept: this.concept }, choose, this.bench);
-    this.render(
-      chosen.map((part) => el("p.hint", {}, quoted(part.text), " → ", el("bdi", {}, part.label))),
-      el("p.part", {}, `Part ${at + 1} of ${texts.length}: `, el("strong", { dir: "auto" }, texts[at])),
-      this.picker.element,
-    );
-    this.picker.focus();
+    this.parts = new Rows(this.bench, texts.map(offer));
+    const also = this.card.also.filter((other) => !this.response && this.members[this.others.indexOf(other)].checked);
+    this.render(Rows.keys(), also.length > 0 && el("p.hint", {}, `Also for ${also.map((other) => other.concept).join(", ")}.`), this.parts.elements);
+    this.parts.focus(0);
+  }
+
+  decideParts() {
+    const codes = this.parts.ticked.map((row) => ({ code: row.code.id, text: row.offer.text }));
+    if (codes.length) this.decide({ codes });
+    else this.bench.fail(new Error("Tick at least one part, or press Esc."));
   }
 
   press(key, target) {
@@ -122,7 +140,8 @@ export class PhraseScreen {
     }
     if (this.members.includes(target) && this.pressInCluster(key)) return true;
     if (this.picker?.press(key, typing)) return true;
-    if (!this.picker && key === "Enter") return this.codeParts() ?? true;
+    if (this.parts?.press(key, target)) return true;
+    if (!this.picker && key === "Enter") return this.accept() ?? true;
     if (typing && key !== "Escape") return false;
     const act = this.commands.find(([own]) => own === key)?.[2] ?? (!this.splitting && this.shortcuts[key]);
     if (act) act();

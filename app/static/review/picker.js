@@ -11,11 +11,13 @@ const MEANINGS = {
 const REASONS = Object.keys(MEANINGS);
 const REMOTE = 0.05;
 
+const words = (text) => text.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "").match(/[\p{L}\p{N}]+/gu) ?? [];
+
 export class Picker {
   // `choose` is called with { code } (an id or a new label) or { invalid }, or with a proposal's { codes }.
-  // The search prefers the codes of `concept`, if given.
-  constructor({ text, concept, suggestions, p_new, invalid, proposal }, choose, bench) {
-    Object.assign(this, { text, concept, suggestions, p_new, invalid, proposal, choose, bench });
+  // The search prefers the codes of `concept`, if given. It also finds the `unsaved` labels of this screen.
+  constructor({ text, label = text, concept, suggestions, runners_up = [], unsaved = [], p_new, invalid, proposal }, choose, bench) {
+    Object.assign(this, { text, label, concept, suggestions, runners_up, unsaved, p_new, invalid, proposal, choose, bench });
     this.list = el("ul.options", { id: "options", role: "listbox", tabindex: 0, "aria-label": `Code for “${text}”` });
     this.box = el("input.form-control", {
       role: "combobox",
@@ -42,7 +44,7 @@ export class Picker {
     const { invalid, p_new, suggestions } = this;
     // A phrase with a number differs from nearly every code, and five warnings would hide the one that matters.
     const codes = suggestions.map((code, at) => ({ ...this.codeOption(code), key: `${at + 1}`, remote: at > 0 && code.p < REMOTE }));
-    const fresh = { label: "New code", key: "N", p: p_new, act: () => this.create() };
+    const fresh = { label: "New code", note: this.label !== this.text && [quoted(this.label)], key: "N", p: p_new, act: () => this.create() };
     const doubt = invalid && {
       label: `Invalid: ${invalid.reason}`,
       note: [invalid.message],
@@ -75,7 +77,7 @@ export class Picker {
 
   create() {
     this.creating = true;
-    this.box.value = this.text;
+    this.box.value = this.label;
     this.box.focus();
     this.box.select();
     this.search();
@@ -93,10 +95,13 @@ export class Picker {
     const typed = this.box.value.trim();
     const fresh = typed ? [{ label: ["Create ", quoted(typed)], act: () => this.choose({ code: typed, label: typed }) }] : [];
     if (this.creating) this.show(fresh, 0);
-    const query = { q: typed, text: this.text, concept: this.concept ?? "", recoding: this.bench.recoding || "" };
+    // The suggestions on screen come last, since the coder has passed them over.
+    const likely = [...this.runners_up, ...this.suggestions.map((code) => code.id)].map((id) => ["likely", id]);
+    const query = [...Object.entries({ q: typed, text: this.text, concept: this.concept ?? "", recoding: this.bench.recoding || "" }), ...likely];
     // Resolves to whether its results are on screen.
-    const searching = get("codes", query).then(({ codes }) => {
+    const searching = get("codes", query).then(({ codes: stored }) => {
       if (this.searching !== searching) return false;
+      const codes = [...stored.filter((code) => code.exact), ...this.unsavedLike(typed, stored), ...stored.filter((code) => !code.exact)];
       const found = codes.map((code) => this.codeOption(code));
       // Enter must not take the opposite of what was typed.
       if (codes[0]?.exact) this.show(found, 0);
@@ -109,6 +114,13 @@ export class Picker {
       return false;
     });
     Object.assign(this, { searching, answered: false, failed: false });
+  }
+
+  unsavedLike(typed, stored) {
+    const wanted = words(typed);
+    const holds = (label) => wanted.length > 0 && wanted.every((piece) => words(label).some((word) => word.startsWith(piece)));
+    return this.unsaved.filter((label) => holds(label) && !stored.some((code) => code.label === label))
+      .map((label) => ({ id: label, label, exact: label === typed, definition: "new on this screen" }));
   }
 
   show(options, selected) {

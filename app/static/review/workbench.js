@@ -13,7 +13,7 @@ const byId = (id) => document.getElementById(id);
 
 class Workbench {
   constructor(root) {
-    Object.assign(this, { root, screen: byId("screen"), context: byId("context"), skipped: new Set(), leftOut: new Set() });
+    Object.assign(this, { root, screen: byId("screen"), context: byId("context"), skipped: new Set(), leftOut: new Set(), inBulk: false });
     this.recoding = "recoding" in root.dataset;
     this.recent = JSON.parse(root.dataset.recent);
     this.fail = this.fail.bind(this);
@@ -40,7 +40,7 @@ class Workbench {
     const { concept, recoding } = this;
     const latest = (ids) => [...ids].slice(-REMEMBERED);
     const stay = Boolean(concept) && concept === this.chosenConcept;
-    return { concept, stay, recoding, screenful: this.kind === "screenful", skip: latest(this.skipped), left_out: latest(this.leftOut), ...changes };
+    return { concept, stay, recoding, screenful: this.inBulk, new_codes: true, skip: latest(this.skipped), left_out: latest(this.leftOut), ...changes };
   }
 
   // One request at a time. Keys wait for it, and for long enough to outlast a double press.
@@ -112,13 +112,19 @@ class Workbench {
       this.asked = undefined;
       const next = await post("next", this.wish(changes));
       if (next.kind === "loading") this.asked = changes;
-      else if (changes?.screenful) this.say(next.kind === "screenful" ? "" : "Too few suggestions are confident enough for a screenful.");
+      else if (changes?.screenful) this.say(next.kind === "screenful" ? "" : "This phrase needs a look of its own. Screenfuls follow.");
       this.show(next);
     }, polling);
   }
 
-  skip(phraseId) {
-    this.skipped.add(phraseId);
+  // Screenfuls go on, with single phrases between them, until the coder asks for one at a time.
+  setBulk(inBulk) {
+    this.inBulk = inBulk;
+    this.advance({ screenful: inBulk });
+  }
+
+  skip(...phraseIds) {
+    for (const id of phraseIds) this.skipped.add(id);
     this.advance();
   }
 
@@ -134,7 +140,7 @@ class Workbench {
 
   undo() {
     this.run(async () => {
-      const { undone, kept, step, next } = await post("undo", { next: this.wish() });
+      const { undone, kept, step, next } = await post("undo", { next: this.wish({ screenful: this.inBulk && this.recent[0]?.mixed !== false }) });
       this.recent = this.recent.filter((each) => each.id !== undone);
       this.say(`${step.summary}.${kept ? ` Changed since, and left: ${counted(kept, "decision")}.` : ""}`);
       this.show(next);

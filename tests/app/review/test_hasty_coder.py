@@ -88,9 +88,9 @@ def test_a_key_pressed_twice_decides_one_phrase(page, study):
     at(page, "loyal")
     press(page, "s")
     page.keyboard.type("; true\n")
-    expect(page.locator("#screen[aria-busy=false]")).to_contain_text("Part 1 of 2")
+    expect(page.locator("#screen[aria-busy=false]")).to_contain_text("true new code")
     press(page, "1", "1")
-    expect(page.locator("#screen")).to_contain_text("Part 2 of 2")
+    expect(page.locator(".bulk-row.current")).to_contain_text("true new code")
     assert dog(study) == ["barks: barks", "wet nose: wet nose", *UNDECIDED[2:]]
 
 

@@ -1,0 +1,119 @@
+// Texts in rows, each with a code that can be changed in place: a screenful, or a phrase's parts.
+
+import { el, fill, isTyping, kbd, moveFocus, percent, quoted } from "./dom.js";
+import { Picker } from "./picker.js";
+
+const checkbox = (checked) => el("input.form-check-input", { type: "checkbox", checked });
+// A new code has no id yet, and is sent as its label.
+const newCode = (label) => ({ id: label, label, isNew: true });
+
+class Row {
+  constructor(rows, offer) {
+    Object.assign(this, { rows, offer, box: checkbox(offer.ticked), choice: el("div") });
+    // A suggestion that differs in a negation or a number is never taken in bulk.
+    this.codes = offer.suggestions.filter((code) => !code.difference);
+    this.conceptBoxes = (offer.concepts ?? []).map(() => checkbox(true));
+    const concept = (name, at) => el("label.tick", {}, this.conceptBoxes[at], el("bdi", {}, name));
+    const concepts = offer.concepts?.length > 1
+      ? el("div.concepts", { role: "group", "aria-label": `Concepts with “${offer.text}”` }, offer.concepts.map(concept))
+      : offer.concepts && el("span.option-note", {}, " ", el("bdi", {}, offer.concepts[0]));
+    // Not on focus: the page would shift under a mouse button that is still down.
+    const expand = () => rows.expand(this);
+    this.element = el("div.bulk-row", { onclick: expand }, el("div", {}, el("label.tick", {}, this.box, el("bdi", {}, offer.text)), concepts), this.choice);
+    this.show(offer.new ? newCode(offer.label ?? offer.text) : this.codes[0]);
+  }
+
+  show(code) {
+    this.code = code;
+    const link = (key, label, act) => el("button.btn.btn-link.btn-sm", { type: "button", tabindex: -1, onclick: (event) => { event.stopPropagation(); act(); } }, kbd(key), " ", label);
+    const other = (each, at) => each.id !== code.id && link(`${at + 1}`, each.label, () => this.rows.choose(this, each));
+    fill(this.choice,
+      el("div.chosen", {}, el("bdi.option-label", {}, code.label), " ",
+        code.isNew && el("span.new-code", {}, "new code"),
+        code.p != null && el("span.option-note", {}, percent(code.p), code.rests_on && [", like ", quoted(code.rests_on)]),
+        this.offer.doubtful && !this.changed && [" ", el("span.difference", {}, "doubtful")]),
+      el("div.others", {}, this.codes.map(other),
+        link("F", "Search", () => this.rows.edit(this, "find")),
+        link("N", code.isNew ? "Rename" : "New code", () => this.rows.edit(this, "create"))));
+  }
+}
+
+export class Rows {
+  // An offer has its `text`, `suggestions`, a `label` for a new code, and whether it starts `new` and `ticked`.
+  constructor(bench, offers) {
+    this.bench = bench;
+    this.rows = offers.map((offer) => new Row(this, offer));
+    this.elements = this.rows.map((row) => row.element);
+  }
+
+  static keys(more) {
+    return el("p.keys.small.mb-2", {}, kbd("↑"), kbd("↓"), " move, ", kbd("Space"), " ticks or leaves out, ", kbd("1"), "–", kbd("5"), " choose a code, ", kbd("F"), " searches, ", kbd("N"), " names a new one", more);
+  }
+
+  get ticked() {
+    return this.rows.filter((row) => row.box.checked);
+  }
+
+  expand(row) {
+    if (this.editing && this.editing !== row) this.stopEditing();
+    for (const each of this.rows) each.element.classList.toggle("current", each === row);
+  }
+
+  focus(at, preventScroll = at === 0) {
+    const row = this.rows[Math.max(0, Math.min(at, this.rows.length - 1))];
+    this.expand(row);
+    row.box.focus({ preventScroll });
+  }
+
+  // The rest of a group of new phrases follows its first row, unless the coder has changed them.
+  choose(row, code) {
+    const group = this.rows.filter((each) => row.offer.new && each.offer.new && each.offer.label === row.offer.label);
+    this.stopEditing();
+    row.changed = row.box.checked = true;
+    for (const each of group[0] === row ? group : [row]) if (each === row || !each.changed) each.show(code);
+    this.focus(this.rows.indexOf(row) + 1);
+  }
+
+  edit(row, how) {
+    this.stopEditing();
+    const unsaved = [...new Set(this.ticked.filter((each) => each !== row && each.code.isNew).map((each) => each.code.label))];
+    const offer = { ...row.offer, unsaved, label: row.code.isNew ? row.code.label : row.offer.label };
+    this.picker = new Picker(offer, ({ code, label }) => this.choose(row, typeof code === "string" ? newCode(label) : { id: code, label }), this.bench);
+    this.editing = row;
+    row.choice.append(el("div.editor", { onclick: (event) => event.stopPropagation() }, this.picker.element));
+    this.picker[how]();
+  }
+
+  stopEditing() {
+    this.editing?.show(this.editing.code);
+    this.editing = this.picker = null;
+  }
+
+  // Accepting while a box is open must not lose what was typed. Returns whether one was.
+  finishEditing() {
+    const { picker } = this;
+    picker?.accept();
+    return Boolean(picker);
+  }
+
+  press(key, target) {
+    const at = this.rows.findIndex((row) => row.element.contains(target));
+    const row = this.rows[at];
+    if (this.picker) {
+      if (key !== "Escape") return this.picker.press(key, isTyping(target));
+      this.focus(this.rows.indexOf(this.editing), true);
+      this.stopEditing();
+      return true;
+    }
+    const along = (step) => moveFocus([row.box, ...row.conceptBoxes], step);
+    const act = { ArrowDown: () => this.focus(at + 1), ArrowUp: () => this.focus(at - 1) }[key] ?? (row && {
+      ArrowRight: () => along(1),
+      ArrowLeft: () => along(-1),
+      f: () => this.edit(row, "find"),
+      "/": () => this.edit(row, "find"),
+      n: () => this.edit(row, "create"),
+    }[key]) ?? (/^[1-5]$/.test(key) && row?.codes[key - 1] && (() => this.choose(row, row.codes[key - 1])));
+    if (act) act();
+    return Boolean(act);
+  }
+}

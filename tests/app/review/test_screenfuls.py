@@ -1,0 +1,133 @@
+"""A text is decided once for all its concepts, and new codes are made a screen at a time."""
+
+from playwright.sync_api import expect
+
+from app.review.suggestions.suggesters import learner_of
+from app.studies.models import Concept
+from coding import embeddings
+from tests.app.accessibility import assert_accessible
+from tests.app.factories import add_list, code_phrases, rows, settle
+from tests.app.review.coder import coding, labels
+from tests.app.review.test_workbench_browser import at, open_queue, press
+
+
+def rows_of(coder):
+    return {
+        row["phrase"]["text"]: row for row in coder.next(screenful=True, new_codes=True)["rows"]
+    }
+
+
+def shows_rows(page, count):
+    expect(page.locator("#screen[aria-busy=false] .bulk-row")).to_have_count(count)
+
+
+def test_a_text_comes_once_with_its_other_concepts(ana, ben, study):
+    for concept in ("dog", "cat"):
+        add_list(study, concept, ["has fur", "is a pet"])
+    found = rows_of(ana)
+    assert sorted(found) == ["has fur", "is a pet"]
+    assert {found["has fur"]["concept"], found["has fur"]["also"][0]["concept"]} == {"dog", "cat"}
+    assert ben.next() == {"kind": "empty", "with_others": True, "backlog": 4}
+
+
+def test_a_text_stays_apart_where_it_repeats_the_concept(ana, study):
+    for concept in ("dog", "cat"):
+        add_list(study, concept, ["a cat"])
+    assert ana.next()["also"] == []
+
+
+def test_new_codes_are_proposed_only_to_those_who_ask(ana, study):
+    add_list(study, "dog", ["has fethers", "is loyal", "Feathers"])
+    assert ana.next(screenful=True)["kind"] == "phrase"
+    proposed = [(text, row["label"]) for text, row in rows_of(ana).items()]
+    assert proposed == [
+        ("has fethers", "has feathers"),
+        ("feathers", "has feathers"),
+        ("is loyal", "is loyal"),
+    ]
+
+
+def test_two_spaces_in_what_was_typed_propose_a_split(ana, study):
+    add_list(study, "dog", ["loyal  furry  eats meat"])
+    assert ana.next(screenful=True, new_codes=True)["parts"] == ["loyal", "furry", "eats meat"]
+
+
+def test_implied_parts_are_a_study_s_choice(researcher, study):
+    add_list(study, "dog", ["has a long tail"])
+    assert researcher.next()["parts"] == []
+    form = {"coding_mode": "manual", "precision": 0.95, "audit_share": 0.1, "implied_parts": "y"}
+    researcher.submit("/coding-mode", **form)
+    assert researcher.next()["parts"] == ["has a long tail", "has a tail"]
+
+
+def test_a_search_puts_the_likely_codes_first(ana, study):
+    add_list(study, "dog", ["small", "smart", "smelly"])
+    code_phrases(study)
+    found = ana.get("codes", q="sm", likely=[ana.code("smelly").id])["codes"]
+    assert [code["label"] for code in found] == ["smelly", "small", "smart"]
+
+
+def test_synonyms_are_turned_on_and_off_on_the_page(researcher, study, hub):
+    add_list(study, "cat", ["is small", "is big", "purrs", "has fur"])
+    code_phrases(study)
+    add_list(study, "dog", ["little"])
+    assert "for English" in researcher.page("/coding-mode")
+    researcher.submit("/coding-mode/synonyms")
+    settle()
+    assert "all-MiniLM-L6-v2" in researcher.page("/coding-mode")
+    assert researcher.next()["suggestions"][0]["label"] == "is small"
+    researcher.submit("/coding-mode/synonyms/stop")
+    with learner_of(study.id) as learner:
+        assert learner.embedding_model is None
+
+
+def test_a_failed_download_changes_nothing(researcher, monkeypatch):
+    def unreachable(*_):
+        raise OSError("no route")
+
+    monkeypatch.setattr(embeddings, "model_folder", unreachable)
+    job = researcher.client.post(f"{researcher.root}/coding-mode/synonyms").location
+    settle()
+    assert "could not be downloaded" in researcher.client.get(job).text
+    assert "Suggest synonyms too" in researcher.page("/coding-mode")
+
+
+def test_groups_are_renamed_trimmed_and_accepted_by_keyboard(new_page, study):
+    add_list(study, "dog", ["has fur", "it has fur", "furry", "hunts", "woofs"])
+    add_list(study, "cat", ["hunts"])
+    page = open_queue(new_page, study)
+    page.goto(
+        f"/studies/{study.id}/coding?concept={rows(Concept, study_id=study.id, key='dog')[0].id}"
+    )
+    at(page, "has fur")
+    press(page, "b")
+    shows_rows(page, 5)
+    assert_accessible(page)
+    press(page, "n")
+    page.keyboard.type("coat\n")
+    press(page, "ArrowDown", "f")
+    page.keyboard.type("co")
+    expect(page.get_by_role("option").first).to_contain_text("coat new on this screen")
+    page.get_by_role("option").first.click()
+    press(page, "ArrowRight", "ArrowRight", "Space", "ArrowDown", "Space")
+    page.get_by_role("button", name="Accept the ticked").dblclick()
+    at(page, "woofs")
+    assert coding(study) == [
+        *(f"{text}: coat" for text in ("has fur", "it has fur", "furry")),
+        *("hunts: hunts", "woofs: ?", "hunts: ?"),
+    ]
+    press(page, "u")
+    expect(page.get_by_role("status")).to_contain_text("Undid")
+    assert labels(study) == []
+
+
+def test_one_split_covers_each_concept_and_can_drop_a_part(new_page, study):
+    for concept in ("dog", "cat"):
+        add_list(study, concept, ["has a head and tail  whatever"])
+    page = open_queue(new_page, study)
+    at(page, "has a head and tail whatever")
+    press(page, "s", "Enter")
+    shows_rows(page, 3)
+    press(page, "ArrowDown", "ArrowDown", "Space", "Enter")
+    expect(page.locator("#screen")).to_contain_text("The queue is empty")
+    assert coding(study) == ["has a head and tail  whatever: has a head + has a tail"] * 2
