@@ -1,27 +1,18 @@
-"""Bootstrap intervals from an estimate of the whole population (Chao et al., 2014, appendix G).
+"""Bootstrap intervals from an estimate of the whole population.
 
-Resampling lists would never bring a new property, so replicates are drawn from the properties
-seen, with shrunken chances, and from the unseen ones, which share the uncovered part equally.
+Resampling lists would never bring a new property, so replicates are drawn from a population with
+unseen ones too (after Chao et al., 2014, appendix G). Its chances vary as real ones do: with equal
+chances for equal frequencies, the replicates would vary too little.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from estimators.coverage import coverage
-from estimators.curves import (
-    ORDERS,
-    Curves,
-    at_lists,
-    batch_curves,
-    counts_of,
-    lists_at_coverage,
-    spectrum,
-)
-from estimators.incidence import Array
-from estimators.richness import unseen_properties
+from estimators.curves import ORDERS, Curves, at_lists, batch_curves, lists_at_coverage, spectrum
+from estimators.incidence import Array, pieces, spectra
+from estimators.populations import estimated_population
 
 DEFAULT_REPLICATES = 200
 Z_95 = 1.959964
@@ -44,6 +35,15 @@ class CurveBands(NamedTuple):
     diversity: dict[int, Band]
 
 
+class _Replicates(NamedTuple):
+    """`curves` has the sample in its first row, and the replicates in the others."""
+
+    curves: Curves
+    population: Array
+    # Whether each replicate missed each property of the population.
+    missed: Array
+
+
 def curve_bands(
     frequencies: Iterable[int],
     T: int,
@@ -52,10 +52,31 @@ def curve_bands(
     replicates: int = DEFAULT_REPLICATES,
     seed: Seed = 0,
 ) -> CurveBands:
-    """`curves` with intervals. At T lists that is one for coverage; at T + t*, for Eq. 10."""
-    found = _with_replicates(frequencies, T, lists, orders, replicates, seed)
-    diversity = {q: _band(values) for q, values in found.diversity.items()}
-    return CurveBands(found.lists, _band(found.coverage, ceiling=1), diversity)
+    """`curves`, with intervals for what a new sample of each size would give on average."""
+    found, chances, _ = _replicates(frequencies, T, lists, orders, replicates, seed)
+    unseen = (1 - chances) ** found.lists[:, None]
+    # Extrapolation is biased, by about as much as it is in the population of the replicates.
+    truths = {0: (1 - unseen).sum(axis=1)}
+    diversity = {q: _band(rows, T, truths.get(q)) for q, rows in found.diversity.items()}
+    uncovered = _band(1 - found.coverage, T, unseen @ chances / chances.sum())
+    low, high = (1 - uncovered.high).clip(0), 1 - uncovered.low
+    value = found.coverage[0]
+    covered = Band(value, uncovered.se, np.minimum(low, value), np.maximum(high, value))
+    return CurveBands(found.lists, covered, diversity)
+
+
+def richness_after_interval(
+    frequencies: Iterable[int],
+    T: int,
+    extra_lists: int,
+    replicates: int = DEFAULT_REPLICATES,
+    seed: Seed = 0,
+) -> tuple[float, float]:
+    """The 95% interval of Eq. 10. The properties seen are certain, so only the gain is in doubt."""
+    found, chances, missed = _replicates(frequencies, T, [T, T + extra_lists], [0], replicates, seed)
+    seen, later = found.diversity[0].T
+    gain = _band(later - seen, T, missed @ (1 - (1 - chances) ** extra_lists))
+    return float(seen[0] + gain.low), float(seen[0] + gain.high)
 
 
 def diversity_at_coverage(
@@ -71,62 +92,52 @@ def diversity_at_coverage(
     Each replicate finds its own number of lists, so the interval includes that uncertainty. That
     skews the replicates, so the interval is found on a logarithmic scale.
     """
-    found = _with_replicates(frequencies, T, None, orders, replicates, seed)
+    found = _replicates(frequencies, T, None, orders, replicates, seed).curves
     if not 0 < level <= found.coverage[0, -1] + 1e-9:
         raise ValueError(f"This sample cannot be taken to a coverage of {level} within 2T lists.")
     lists = lists_at_coverage(found.coverage, level)
     return float(lists[0]), {q: _log_band(at_lists(d, lists)) for q, d in found.diversity.items()}
 
 
-def _with_replicates(
+def _replicates(
     frequencies: Iterable[int],
     T: int,
     lists: Sequence[int] | None,
     orders: Sequence[int],
     replicates: int,
     seed: Seed,
-) -> Curves:
-    """The curves of the sample in the first row, and of its replicates in the others."""
+) -> _Replicates:
     if replicates < 2:
         raise ValueError("A bootstrap needs at least two replicates.")
-    observed = spectrum(frequencies, T)
-    sizes, chances = _population(observed, T)
-    rng = np.random.default_rng(seed)
+    seen = sorted(frequencies, reverse=True)
+    observed, rng = spectrum(seen, T), np.random.default_rng(seed)
+    chances = estimated_population(seen, T, int(rng.integers(2**32)))
     drawn = np.zeros((replicates, T + 1), dtype=int)
+    missed = np.empty((replicates, len(chances)), dtype=bool)
     # A replicate with no response at all, which only a tiny sample can give, is drawn again.
     while len(empty := np.flatnonzero(~drawn[:, 1:].any(axis=1))):
-        for size, chance in zip(sizes, chances, strict=True):
-            drawn[empty] += rng.multinomial(size, _binomial(T, chance), len(empty))
-    return batch_curves(np.vstack([observed, drawn]), T, lists, orders)
+        for piece in pieces(len(empty), len(chances)):
+            rows = empty[piece]
+            counts = rng.binomial(T, chances[:, None], (len(chances), len(rows))).T
+            drawn[rows], missed[rows] = spectra(counts, T + 1), counts == 0
+    curves = batch_curves(np.vstack([observed, drawn]), T, lists, orders)
+    return _Replicates(curves, chances, missed)
 
 
-def _population(observed: Array, T: int) -> tuple[list[int], list[float]]:
-    """The number of properties in each class, and the chance that a list holds one of them."""
-    [counts] = counts_of(observed, T)
-    y = np.flatnonzero(observed[0])
-    sizes, shares = observed[0, y], y / T
-    uncovered = counts.U / T * (1 - (coverage(counts) or 0))
-    if not uncovered:
-        return sizes.tolist(), shares.tolist()
-    doubt = shares * (1 - shares) ** T
-    unseen = max(math.ceil(unseen_properties(counts)), 1)
-    shrunken = shares - uncovered * doubt / (sizes @ doubt)
-    return [*sizes, unseen], [*shrunken, uncovered / unseen]
+def _band(rows: Array, T: int, truth: Array | None = None) -> Band:
+    """For figures that behave like counts, whose square roots have a steady spread.
 
+    `truth` is what the replicates estimate. The interval is moved by their bias, but keeps the
+    estimate. It takes Student's t, because the spread is itself estimated from T lists.
+    """
+    from scipy.special import stdtrit
 
-def _binomial(T: int, chance: float) -> Array:
-    y = np.arange(T + 1)
-    if not 0 < chance < 1:
-        return (y == T * (chance >= 1)).astype(float)
-    ways = np.concatenate([[0], np.cumsum(np.log((T - y[:-1]) / y[1:]))])
-    mass = np.exp(ways + y * math.log(chance) + (T - y) * math.log1p(-chance))
-    return mass / mass.sum()
-
-
-def _band(rows: Array, ceiling: float = math.inf) -> Band:
-    value, se = rows[0], rows[1:].std(axis=0, ddof=1)
-    low, high = (np.clip(value + z * se, 0, ceiling) for z in (-Z_95, Z_95))
-    return Band(value, se, low, high)
+    value, roots = rows[0], np.sqrt(rows.clip(0))
+    errors = roots[1:] - (roots[1:].mean(axis=0) if truth is None else np.sqrt(truth))
+    centre = roots[0] - errors.mean(axis=0)
+    margin = stdtrit(T - 1, 0.975) * errors.std(axis=0, ddof=1)
+    low, high = ((centre + side).clip(0) ** 2 for side in (-margin, margin))
+    return Band(value, rows[1:].std(axis=0, ddof=1), np.minimum(low, value), np.maximum(high, value))
 
 
 def _log_band(rows: Array) -> Band:

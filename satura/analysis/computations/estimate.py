@@ -39,16 +39,14 @@ def run(samples: Samples) -> Result:
 
 
 def _intervals(samples: Samples, key: SampleKey, found: Estimate) -> list[float | None]:
-    from estimators.bootstrap import curve_bands
+    from estimators.bootstrap import curve_bands, richness_after_interval
 
     if found.t_star is None:
         return [None] * len(INTERVALS)
-    lists = [found.T, found.T + found.t_star]
-    bands = curve_bands(
-        *samples.tallies[key], lists, [0], samples.options.bootstrap, samples.seed(key)
-    )
-    covered, seen = bands.coverage, bands.diversity[0]
-    return [float(end) for end in (covered.low[0], covered.high[0], seen.low[1], seen.high[1])]
+    tally, draws = samples.tallies[key], (samples.options.bootstrap, samples.seed(key))
+    covered = curve_bands(*tally, [found.T], [], *draws).coverage
+    later = richness_after_interval(*tally, found.t_star, *draws)
+    return [float(covered.low[0]), float(covered.high[0]), *later]
 
 
 def _outlook(samples: Samples) -> Iterator[list[Any]]:
@@ -85,5 +83,5 @@ def _methods(
     if samples.options.bootstrap:
         yield (
             f"Intervals for coverage rest on {samples.options.bootstrap} bootstrap samples "
-            "(Chao et al., 2014)."
+            "from an estimated population (after Chao et al., 2014)."
         )
