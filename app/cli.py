@@ -34,6 +34,9 @@ COMMANDS = {
         "Compare concepts' richness at equal coverage.",
     ),
     "norms": ("satura.commands.analysis:norms", "Tabulate the property norms."),
+    "split-half": ("satura.commands.analysis:split_half", "Measure the norms' reliability."),
+    "earlier-norms": ("satura.commands.analysis:earlier_norms", "Compare with earlier norms."),
+    "clusters": ("satura.commands.analysis:clusters", "Count the clusters and shifts in lists."),
     "similarity": (
         "satura.commands.analysis:similarity",
         "Measure and cluster concepts' similarity.",

@@ -73,7 +73,9 @@ def richness_after_interval(
     seed: Seed = 0,
 ) -> tuple[float, float]:
     """The 95% interval of Eq. 10. The properties seen are certain, so only the gain is in doubt."""
-    found, chances, missed = _replicates(frequencies, T, [T, T + extra_lists], [0], replicates, seed)
+    found, chances, missed = _replicates(
+        frequencies, T, [T, T + extra_lists], [0], replicates, seed
+    )
     seen, later = found.diversity[0].T
     gain = _band(later - seen, T, missed @ (1 - (1 - chances) ** extra_lists))
     return float(seen[0] + gain.low), float(seen[0] + gain.high)
@@ -137,7 +139,9 @@ def _band(rows: Array, T: int, truth: Array | None = None) -> Band:
     centre = roots[0] - errors.mean(axis=0)
     margin = stdtrit(T - 1, 0.975) * errors.std(axis=0, ddof=1)
     low, high = ((centre + side).clip(0) ** 2 for side in (-margin, margin))
-    return Band(value, rows[1:].std(axis=0, ddof=1), np.minimum(low, value), np.maximum(high, value))
+    return Band(
+        value, rows[1:].std(axis=0, ddof=1), np.minimum(low, value), np.maximum(high, value)
+    )
 
 
 def _log_band(rows: Array) -> Band:

@@ -14,33 +14,48 @@ class Production(NamedTuple):
     salience: float
 
 
+class Place(NamedTuple):
+    """Where a property stands in one list. Its weight is (L - position + 1) / L, in a list of L."""
+
+    position: int
+    weight: float
+
+
+def places(
+    lists: Iterable[Iterable[Hashable | None]], *, keep_ranks: bool = False
+) -> dict[Any, list[Place]]:
+    """Each property's first place in each list that holds it.
+
+    A repeat is taken out and the later properties move up, unless `keep_ranks`. None, an
+    unreviewed response, takes up a place.
+    """
+    found = defaultdict(list)
+    for listed in lists:
+        first: dict[Hashable, int] = {}
+        length = 0
+        for code in listed:
+            length += keep_ranks or code not in first
+            if code is not None:
+                first.setdefault(code, length)
+        for code, position in first.items():
+            found[code].append(Place(position, (length - position + 1) / length))
+    return dict(found)
+
+
 def production(lists: Iterable[Iterable[Hashable | None]]) -> dict[Any, Production]:
     """Frequency, its share of T, mean position and Smith's salience for each property.
 
-    Smith's S is the mean over all T lists of (L - position + 1) / L, where L is the list's length,
-    and of 0 where the property is absent. A repeated property keeps its first place. None, an
-    unreviewed response, takes up a place but has no figures.
+    Smith's S is the mean over all T lists of the property's weight, and of 0 where it is absent.
     """
-    places: defaultdict[Hashable, list[tuple[int, int]]] = defaultdict(list)
-    unreviewed, T = set(), 0
-    for listed in lists:
-        codes: dict[Hashable, None] = {}
-        for code in listed:
-            if code is None:
-                unreviewed.add(code := object())
-            codes[code] = None
-        T += bool(codes)
-        for position, code in enumerate(codes, 1):
-            places[code].append((position, len(codes)))
+    filled = [codes for listed in lists if (codes := list(listed))]
     return {
         code: Production(
             len(found),
-            len(found) / T,
-            sum(position for position, _ in found) / len(found),
-            sum((length - position + 1) / length for position, length in found) / T,
+            len(found) / len(filled),
+            sum(place.position for place in found) / len(found),
+            sum(place.weight for place in found) / len(filled),
         )
-        for code, found in places.items()
-        if code not in unreviewed
+        for code, found in places(filled).items()
     }
 
 

@@ -46,6 +46,17 @@ def cosine_similarities(shares: Vectors) -> Array:
     return np.divide(products, scale, out=np.zeros_like(products), where=scale > 0).clip(0, 1)
 
 
+def cosines_of_moments(shares: Vectors, squared_lengths: Array) -> Array:
+    """The cosines of random vectors, from their expected shares and expected squared lengths.
+
+    Sampling noise lengthens a vector, so this gives every concept the noise of one T.
+    """
+    scale = np.sqrt(np.outer(squared_lengths, squared_lengths))
+    cosines = np.divide(_products(shares), scale, out=np.zeros_like(scale), where=scale > 0)
+    np.fill_diagonal(cosines, 1)
+    return cosines.clip(0, 1)
+
+
 def wpgma(distances: Array) -> Array:
     """Weighted pair-group clustering (Sokal and Michener, 1958), as a SciPy linkage matrix."""
     from scipy.cluster.hierarchy import linkage

@@ -9,9 +9,9 @@ from warnings import warn
 import click
 
 from satura.analysis.catalogue import ANALYSES
-from satura.analysis.options import DEFAULT_REPLICATES, SETTINGS, Options, as_typed
+from satura.analysis.options import DEFAULT_REPLICATES, FILTERS, SETTINGS, Options, as_typed
 from satura.analysis.results import Output, Result
-from satura.analysis.samples import Samples, with_types
+from satura.analysis.samples import Samples, shares_of, with_types
 from satura.dataset import Dataset
 from satura.errors import InputError
 from satura.output.progress_bar import progress_bar
@@ -19,6 +19,7 @@ from satura.output.tables import Table, csv_file
 from satura.progress import Progress
 from satura.reading import responses
 from satura.reading.concepts import read_concepts, read_ratings
+from satura.reading.frequencies import read_lists_or_frequencies
 from satura.reading.grids import Source
 from satura.reading.options import ReadOptions
 from satura.report.methods import caveat_sentences
@@ -39,16 +40,19 @@ def read_dataset(
     progress: Progress | None = None,
     **reading: Any,
 ) -> Dataset:
-    """The responses in a file or a pandas frame. Further keywords are fields of `ReadOptions`.
+    """The responses, or the published frequencies, in a file or a pandas frame.
 
+    Further keywords are fields of `ReadOptions`.
     Raises InputError, naming rows and causes, if the data is faulty or ambiguous.
     """
     options = replace(options or ReadOptions(), **reading)
     with progress_bar("Reading") as shown:
+        if need_participants:
+            return read_lists_or_frequencies(_as_file(source), options, progress or shown)
         return responses.read_dataset(
             _as_file(source),
             options,
-            need_participants=need_participants,
+            need_participants=False,
             progress=progress or shown,
         )
 
@@ -118,9 +122,13 @@ def rehearse(
 
 
 def _inputs(
-    data: "Dataset | Data", types: Any = None, ratings: Any = None, **given: Any
+    data: "Dataset | Data",
+    types: Any = None,
+    ratings: Any = None,
+    earlier: Any = None,
+    **given: Any,
 ) -> tuple[Dataset, Options]:
-    """`types` and `ratings` are mappings, files or frames."""
+    """`types`, `ratings` and `earlier` are mappings, files or frames."""
     options = {name: _checked(name, value) for name, value in given.items() if value is not None}
     dataset = data if isinstance(data, Dataset) else read_dataset(data)
     if types is not None:
@@ -130,6 +138,10 @@ def _inputs(
     if ratings is not None:
         is_read = isinstance(ratings, Mapping)
         options["ratings"] = ratings if is_read else read_ratings(_as_file(ratings))
+    if earlier is not None:
+        if not isinstance(earlier, Mapping):
+            earlier = shares_of(earlier if isinstance(earlier, Dataset) else read_dataset(earlier))
+        options["earlier"] = earlier
     return dataset, Options(**options)
 
 
@@ -137,7 +149,7 @@ def _checked(name: str, value: Any) -> Any:
     """An option's value, held to the same limits as on the command line."""
     if name not in (known := [field.name for field in fields(Options)]):
         raise InputError(f"There is no option “{name}”. Choose from: {', '.join(known)}.")
-    if name == "only":
+    if name in FILTERS:
         return (value,) if isinstance(value, str) else tuple(value)
     if name not in SETTINGS:
         return value

@@ -1,6 +1,6 @@
 """A study's responses in memory, whether they came from a file or from the database."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
@@ -36,6 +36,13 @@ class Response(NamedTuple):
     invalid: bool = False
 
 
+class Frequencies(NamedTuple):
+    """A sample of published norms: in how many of its T lists each code was."""
+
+    T: int
+    of_codes: Counter[str]
+
+
 @dataclass
 class Dataset:
     """Responses in file order, each concept's category, and what to tell the user about them."""
@@ -47,6 +54,10 @@ class Dataset:
     caveats: list[str] = field(default_factory=list)
     # What a file says of each (group, participant), such as their age, by the column's heading.
     answers: dict[tuple[str, str], dict[str, str]] = field(default_factory=dict)
+    # Each code's type, such as taxonomic, where it has one.
+    code_types: dict[str, str] = field(default_factory=dict)
+    # The samples that came as a table of frequencies, and so have no responses.
+    published: dict[SampleKey, Frequencies] = field(default_factory=dict, repr=False)
 
     @cached_property
     def listings(self) -> dict[SampleKey, dict[str, list[Response]]]:
@@ -84,12 +95,13 @@ class Dataset:
 
     @property
     def concepts(self) -> list[str]:
-        return list(dict.fromkeys(key.concept for key in self.listings))
+        return list(dict.fromkeys(key.concept for key in [*self.listings, *self.published]))
 
     @property
     def groups(self) -> list[str]:
         """The groups' names; none if the data has no groups."""
-        return list(dict.fromkeys(key.group for key in self.listings if key.group))
+        keys = [*self.listings, *self.published]
+        return list(dict.fromkeys(key.group for key in keys if key.group))
 
     @property
     def participants(self) -> list[tuple[str, str]]:
@@ -101,6 +113,8 @@ class Dataset:
         """A row for each response, which `read_dataset` takes back."""
         frame = data_frame(Response._fields, self.responses).rename(columns={"text": "response"})
         status = frame.pop("invalid").map({True: "invalid", False: ""})
+        if self.code_types:
+            frame["code_type"] = frame["code"].map(self.code_types)
         return frame.assign(status=status, category=frame["concept"].map(self.categories))
 
     def _repr_html_(self) -> str:

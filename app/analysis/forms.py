@@ -13,6 +13,7 @@ from satura.analysis.options import DEFAULT_REPLICATES, SETTINGS, Options, as_ty
 
 # Pages always show intervals, where a command is quick unless asked.
 PAGE_DEFAULTS = {"bootstrap": DEFAULT_REPLICATES}
+_WITHOUT = "without-type-"
 _PLACEHOLDERS = {"target": "The study's own", "min_share": "None"}
 
 
@@ -20,6 +21,10 @@ class AnalysisForm(Form):
     only = TextAreaField(
         SETTINGS["only"].label, description="One to a line. Leave it empty to analyse them all."
     )
+
+    @property
+    def type_boxes(self) -> list[Field]:
+        return [field for field in self if field.name.startswith(_WITHOUT)]
 
     def settings(self) -> dict[str, Any]:
         """The fields of `Options` that were filled in, or that pages have a default for."""
@@ -29,25 +34,36 @@ class AnalysisForm(Form):
             if field.name in SETTINGS and field.data
         }
         given["only"] = [line for line in (self.only.data or "").splitlines() if line.strip()]
+        given["without_type"] = [box.label.text for box in self.type_boxes if box.data]
         return {name: value for name, value in PAGE_DEFAULTS.items() if name in self} | given
 
     def fill(self, settings: dict[str, Any], versus: int | None) -> None:
         """Show the settings that a result was made with."""
         for name, value in settings.items():
-            self[name].data = value if value is True else as_typed(value)
+            if name in self:
+                self[name].data = value if value is True else as_typed(value)
+        for box in self.type_boxes:
+            box.data = box.label.text in settings.get("without_type", ())
         self.only.data, self["versus"].data = "\n".join(settings["only"]), str(versus or "")
 
 
-def analysis_form(analysis: Analysis, others: dict[int, str]) -> Any:
-    """`others` are the studies that may be compared with."""
+def analysis_form(analysis: Analysis, others: dict[int, str], types: dict[int, str]) -> Any:
+    """`others` are the studies that may be compared with, and `types` those of the codes."""
     fields = {name: _field(name) for name in analysis.settings}
+    fields |= {f"{_WITHOUT}{id_}": BooleanField(name) for id_, name in types.items()}
     fields["versus"] = SelectField(
         "Compare with another study",
         choices=[SelectChoice("", "None"), *(SelectChoice(str(n), t) for n, t in others.items())],
         default="",
         description="The two studies are treated as groups. Concepts and codes match by name.",
     )
-    if analysis.needs == "ratings":
+    if analysis.needs == "earlier":
+        fields["earlier"] = FileField(
+            "Earlier norms",
+            description="A CSV or Excel table with the columns “concept”, “property”, “frequency” "
+            "and “lists”, or a file of coded lists. It replaces any norms uploaded before.",
+        )
+    if analysis.needs == "ratings" or analysis.name == "norms":
         fields["ratings"] = FileField(
             "Ratings",
             description="A CSV or Excel table with a column headed “concept” and a column of "

@@ -6,7 +6,7 @@ from typing import Any
 
 from werkzeug.utils import secure_filename
 
-from app.analysis.services import concepts_of, ratings_of
+from app.analysis.services import concepts_of, earlier_norms_of, ratings_of
 from app.analysis.stored_dataset import study_dataset, study_samples
 from app.analysis.study_methods import study_methods
 from app.db.transactions import Session, db
@@ -44,7 +44,7 @@ def run_analysis(
     with db.read() as session:
         study = session.get_one(Study, job.study_id)
         dataset = dataset_for_analysis(session, study, part_of(job.report, 0, _READING))
-        options = _options(session, study, settings)
+        options = study_options(session, study, settings)
         if other := versus and session.get(Study, versus):
             theirs = study_dataset(session, other.id)
             dataset = side_by_side([(study.name, dataset), (other.name, theirs)])
@@ -73,7 +73,7 @@ def run_report(job: RunningJob) -> dict[str, Any]:
         study = session.get_one(Study, job.study_id)
         dataset = dataset_for_analysis(session, study, part_of(job.report, 0, _READING))
         methods = study_methods(session, study, dataset)
-        options = _options(session, study, {"bootstrap": DEFAULT_REPLICATES})
+        options = study_options(session, study, {"bootstrap": DEFAULT_REPLICATES})
     page = write_report(study.name, dataset, options, methods, part_of(job.report, _READING, 1))
     filename = f"{secure_filename(study.name) or 'study'}-report.html"
     save_file(job, filename, [page.encode()])
@@ -116,8 +116,9 @@ def dataset_for_analysis(
     return dataset
 
 
-def _options(session: Session, study: Study, settings: dict[str, Any]) -> Options:
+def study_options(session: Session, study: Study, settings: dict[str, Any]) -> Options:
     own: dict[str, Any] = {"ratings": ratings_of(session, study.id)}
+    own["earlier"] = earlier_norms_of(session, study.id)
     if "target" not in settings:
         concepts = concepts_of(session, study.id)
         own |= {

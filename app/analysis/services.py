@@ -1,4 +1,4 @@
-"""What the Analysis pages read and store besides responses: ratings, targets and other studies."""
+"""What the Analysis pages read and store besides responses, such as ratings and earlier norms."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlmodel import col, select
 
 from app.accounts.models import Membership, Role
-from app.analysis.models import Rating
+from app.analysis.models import EarlierShare, Rating
 from app.db.columns import table_of
 from app.db.transactions import Session
 from app.studies.models import Concept, Study
@@ -61,3 +61,34 @@ def replace_ratings(
         raise InputError("The file rates none of this study’s concepts. Check their spelling.")
     session.run(sa.delete(Rating).filter_by(study_id=study_id))
     session.run(table_of(Rating).insert(), rows)
+
+
+def earlier_norms_of(session: Session, study_id: int) -> dict[str, dict[str, float]]:
+    """{concept: {property: share of lists}}."""
+    stored = table_of(EarlierShare)
+    own = sa.select(*stored.c["concept", "property", "share"]).filter_by(study_id=study_id)
+    norms: dict[str, dict[str, float]] = {}
+    for concept, code, share in session.run(own.order_by(stored.c.id)):
+        norms.setdefault(concept, {})[code] = share
+    return norms
+
+
+def concepts_with_earlier_norms(session: Session, study_id: int) -> int:
+    concepts = sa.select(sa.func.count(col(EarlierShare.concept).distinct()))
+    return session.run(concepts.filter_by(study_id=study_id)).scalar_one()
+
+
+def replace_earlier_norms(
+    session: Session, study_id: int, norms: Mapping[str, Mapping[str, float]]
+) -> None:
+    """Keep the norms of this study's concepts."""
+    labels = [concept.label for concept in concepts_of(session, study_id)]
+    rows = [
+        {"study_id": study_id, "concept": label, "property": code, "share": share}
+        for label, shares in look_up(labels, norms).items()
+        for code, share in shares.items()
+    ]
+    if not rows:
+        raise InputError("The file has none of this study’s concepts. Check their spelling.")
+    session.run(sa.delete(EarlierShare).filter_by(study_id=study_id))
+    session.run(table_of(EarlierShare).insert(), rows)

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from app.db.transactions import Session
 from app.review.models import codes, decision_parts
+from app.review.types.services import types_by_label
 from app.studies.models import concepts, groups, samples
 from app.survey.models import ListingState, listings, participants, responses
 from satura.dataset import Dataset, Response
@@ -80,7 +81,7 @@ def sample_responses(session: Session, sample: Any) -> Sequence[Response]:
 
 def study_dataset(session: Session, study_id: int, progress: Progress = no_progress) -> Dataset:
     """The submitted lists of included participants, who are named by pseudonym."""
-    dataset = Dataset([])
+    dataset = Dataset([], code_types=types_by_label(session, study_id))
     for sample in study_samples(session, study_id, progress):
         dataset.responses += sample_responses(session, sample)
         if sample.category:

@@ -9,17 +9,28 @@ from app.accounts.access import requires
 from app.accounts.models import Role
 from app.analysis.forms import analysis_form
 from app.analysis.jobs import kept_figure, kept_file
-from app.analysis.services import comparable_studies, concepts_of, ratings_of, replace_ratings
+from app.analysis.services import (
+    comparable_studies,
+    concepts_of,
+    concepts_with_earlier_norms,
+    ratings_of,
+    replace_earlier_norms,
+    replace_ratings,
+)
 from app.analysis.stored_dataset import has_groups
 from app.db.transactions import db
 from app.jobs.models import Job, JobKind, JobStatus
 from app.jobs.views import start_job
+from app.review.types.services import codes_per_type, scheme_of
 from app.studies.models import Sample
 from app.web.downloads import download
 from app.web.forms import LAYOUT_ADVICE, reject
 from satura.analysis.catalogue import ANALYSES, Analysis
+from satura.analysis.samples import shares_of
 from satura.errors import InputError
 from satura.reading.concepts import read_ratings
+from satura.reading.frequencies import read_lists_or_frequencies
+from satura.reading.options import ReadOptions
 
 blueprint = Blueprint("analysis", __name__, url_prefix="/studies/<int:study_id>/analysis")
 
@@ -41,6 +52,8 @@ def index(study_id: int) -> ResponseReturnValue:
             lacking["types"] = "Needs concepts of two or more categories."
         if not ratings_of(session, study_id):
             lacking["ratings"] = "Needs a rating for each concept."
+        if not concepts_with_earlier_norms(session, study_id):
+            lacking["earlier"] = "Needs a table of the earlier norms."
     return render_template(
         "analysis/index.html", analyses=ANALYSES.values(), has_lists=has_lists, lacking=lacking
     )
@@ -56,9 +69,9 @@ def report(study_id: int) -> ResponseReturnValue:
 @requires(Role.RESEARCHER, max_bytes=MOST_RATINGS_BYTES)
 def start(study_id: int, name: str) -> ResponseReturnValue:
     analysis = ANALYSES.get(name) or abort(404)
-    form = analysis_form(analysis, _others(study_id))
+    form = _form(study_id, analysis)
     notes: list[str] = []
-    if form.validate_on_submit() and _ratings_stored(study_id, form, notes):
+    if form.validate_on_submit() and _uploads_stored(study_id, form, notes):
         versus = int(form.versus.data) if form.versus.data else None
         arguments = {"name": name, "settings": form.settings(), "versus": versus, "notes": notes}
         return start_job(JobKind.ANALYSIS, analysis.title, arguments, result_endpoint=_RESULT)
@@ -70,7 +83,7 @@ def start(study_id: int, name: str) -> ResponseReturnValue:
 def result(study_id: int, job_id: int) -> ResponseReturnValue:
     job = _finished(study_id, job_id)
     analysis = ANALYSES[job.arguments["name"]]
-    form = analysis_form(analysis, _others(study_id))
+    form = _form(study_id, analysis)
     form.fill(job.arguments["settings"], job.arguments["versus"])
 
     def link(filename: str) -> str:
@@ -91,12 +104,19 @@ def file(study_id: int, job_id: int, filename: str) -> ResponseReturnValue:
     return download(content, f"{job.arguments['name']}-{filename}")
 
 
+def _form(study_id: int, analysis: Analysis) -> Any:
+    with db.read() as session:
+        used = codes_per_type(session, study_id)
+        types = {id_: name for id_, name in scheme_of(session, study_id).items() if id_ in used}
+    return analysis_form(analysis, _others(study_id), types)
+
+
 def _others(study_id: int) -> dict[int, str]:
     with db.read() as session:
         return comparable_studies(session, study_id, current_user.id)
 
 
-def _ratings_stored(study_id: int, form: Any, notes: list[str]) -> bool:
+def _uploads_stored(study_id: int, form: Any, notes: list[str]) -> bool:
     if "ratings" in form and form.ratings.data:
         try:
             scales = read_ratings(form.ratings.data.read(), notes)
@@ -105,6 +125,16 @@ def _ratings_stored(study_id: int, form: Any, notes: list[str]) -> bool:
         except InputError as error:
             reject(form.ratings, error.cause + LAYOUT_ADVICE * bool(error.remedy))
             return False
+    if "earlier" in form and form.earlier.data:
+        try:
+            norms = read_lists_or_frequencies(form.earlier.data.read(), ReadOptions())
+            shares = shares_of(norms)
+            with db.write(study_id) as session:
+                replace_earlier_norms(session, study_id, shares)
+        except InputError as error:
+            reject(form.earlier, error)
+            return False
+        notes += [f"Earlier norms: {note}" for note in norms.notes]
     return True
 
 
@@ -125,7 +155,8 @@ def _finished(study_id: int, job_id: int) -> Job:
 
 def _page(study_id: int, analysis: Analysis, form: Any, **values: Any) -> str:
     with db.read() as session:
-        scales = list(ratings_of(session, study_id)) if analysis.needs == "ratings" else []
+        scales = list(ratings_of(session, study_id)) if "ratings" in form else []
+        values["earlier_concepts"] = concepts_with_earlier_norms(session, study_id)
     return render_template(
         "analysis/analysis.html", analysis=analysis, form=form, scales=scales, **values
     )

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from satura.analysis.results import Figure, Result
 from satura.analysis.samples import Samples
-from satura.formats import counted
+from satura.formats import counted, listed
 
 AT_COMMON_T = ("lists", "subsamples", "seed")
 CUT_OFF = ("min_frequency", "min_share")
@@ -25,14 +25,18 @@ class Analysis(NamedTuple):
     explanation: str
     tables: tuple[str, ...]
     settings: tuple[str, ...]
-    # "groups", "types" or "ratings", where the analysis has no meaning without them.
+    # "groups", "types", "ratings" or "earlier", where the analysis has no meaning without them.
     needs: str = ""
+    # Whether it leaves out the responses with no code, which otherwise count as singletons.
+    coded_only: bool = False
 
     def run(self, samples: Samples) -> Result:
         result: Result = self._module("computations").run(samples)
         result.draw = self.figures
+        if samples.options.without_type:
+            _explain_left_out(samples, result)
         if samples.unreviewed:
-            fate = "are left out" if self.name in ("norms", "similarity") else "count as singletons"
+            fate = "are left out" if self.coded_only else "count as singletons"
             result.notes.append(
                 f"Responses with no code yet {fate} ({counted(samples.unreviewed, 'response')}), "
                 "so these figures will change as they are coded."
@@ -44,6 +48,16 @@ class Analysis(NamedTuple):
 
     def _module(self, package: str) -> Any:
         return import_module(f"satura.analysis.{package}.{self.name.replace('-', '_')}")
+
+
+def _explain_left_out(samples: Samples, result: Result) -> None:
+    kinds = listed(f"“{kind}”" for kind in samples.options.without_type)
+    amount = counted(len(samples.left_out), "code")
+    result.notes.append(f"Properties typed as {kinds} are left out ({amount}).")
+    result.caveats.append(f"properties typed as {kinds} were left out")
+    if untyped := set().union(*samples.coded.values()) - samples.code_types.keys():
+        result.notes.append(f"Codes with no type yet are kept ({len(untyped):,}).")
+        result.caveats.append(f"codes with no type ({len(untyped):,}) were kept")
 
 
 _ALL = [
@@ -85,21 +99,60 @@ _ALL = [
         "Property norms",
         "the norms",
         "What was listed for each concept, how often and how early?",
-        "The figures that norms publish for each property of each concept, and the concept by "
-        "property matrix. Singletons are kept unless you set a cut-off.",
-        ("norms", "shares", "counts"),
-        (*CUT_OFF, "coverage"),
+        "The figures that norms publish for each property and each concept, the wordings behind "
+        "each property, and the concept by property matrix. Singletons are kept unless you set a "
+        "cut-off. Concepts with more lists show more properties, so the figures across concepts "
+        "are given at a common number of lists, beside those observed.",
+        ("norms", "concepts", "wordings", "shares", "counts"),
+        (*CUT_OFF, "lists", "as_observed", "coverage", "original_ranks", "provisional", "seed"),
+        coded_only=True,
+    ),
+    Analysis(
+        "split-half",
+        "Split-half reliability",
+        "the split-half reliability",
+        "Would other participants give the same frequencies?",
+        "Each concept’s lists are split at random into two halves, many times, and the halves’ "
+        "production frequencies are correlated. The Spearman-Brown formula then gives the "
+        "reliability of all the lists together.",
+        ("concepts", "overall"),
+        (*CUT_OFF, *AT_COMMON_T),
+        coded_only=True,
+    ),
+    Analysis(
+        "earlier-norms",
+        "Agreement with earlier norms",
+        "the comparison with earlier norms",
+        "Do these norms agree with published ones?",
+        "For the concepts that both have, two correlations: between the shares of the properties "
+        "that both list, and between the two matrices of cosine similarity.",
+        ("overall", "concepts", "shares", "similarities"),
+        (*CUT_OFF, "lists", "as_observed"),
+        needs="earlier",
+        coded_only=True,
     ),
     Analysis(
         "similarity",
         "Similarity and clusters",
-        "the clustering",
+        "the clustering of concepts",
         "Which concepts are alike?",
         "Jaccard distance is the share of two concepts’ properties that they do not have in "
-        "common, here at equal coverage. The dendrogram joins the closest concepts first (WPGMA). "
-        "Cosine similarity also weighs each property by the share of lists that hold it.",
+        "common, here at a common number of lists. The dendrogram joins the closest concepts first "
+        "(WPGMA). Cosine similarity also weighs each property by the share of lists that hold it.",
         ("jaccard", "cosine", "clusters"),
-        ("coverage", "as_observed", *CUT_OFF),
+        ("lists", "coverage", "as_observed", *CUT_OFF),
+        coded_only=True,
+    ),
+    Analysis(
+        "clusters",
+        "Clusters and shifts",
+        "the analysis of clusters and shifts",
+        "Do people list related properties together?",
+        "Properties that tend to stand close together in a concept’s lists form a cluster, and "
+        "the rest form cluster 0. A list shifts wherever two neighbours are in different clusters.",
+        ("concepts", "lists", "members"),
+        ("threshold", "lists", "as_observed", "seed"),
+        coded_only=True,
     ),
     Analysis(
         "dominance",

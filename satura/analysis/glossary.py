@@ -25,8 +25,45 @@ MEANINGS = {
     "mean_position": "Its mean place in the lists that hold it; 1 is first.",
     "salience": "Smith’s S: near 1 for a property that everyone lists first.",
     "cue_validity": "Its share for this concept, over the sum of its shares for all concepts.",
-    "distinctiveness": "1 over the number of concepts that have it, at the common coverage.",
-    "distinctiveness_observed": "The same on all lists.",
+    "distinctiveness": "1 over the number of concepts that have the property.",
+    "distinctiveness_at_coverage": "1 over the number of concepts expected to have the property "
+    "at a common coverage.",
+    "property": "The property’s code.",
+    "type": "The property’s type, such as taxonomic.",
+    "category": "The concept’s category.",
+    "rank": "The property’s place by frequency within its concept. Ties share the best rank.",
+    "common_T": "The number of lists at which concepts are compared. Figures that depend on the "
+    "cut-off, or on whether a property was seen, are their expected values there.",
+    "chance_kept": "The chance that the property is listed, and passes the cut-off, in common_T "
+    "of the concept’s lists.",
+    "concepts_with_property": "The number of concepts that have the property, this one included.",
+    "distinguishing": "Whether at most two concepts have the property, or the chance of that at "
+    "common_T. For a concept, the number of such properties.",
+    "intercorrelational_strength": "The sum of 100 r² between the property and the concept’s "
+    "others, across concepts. A pair counts if both are in three concepts and r² reaches 0.065.",
+    "wordings": "What participants wrote for the property, with the number of responses.",
+    "wording": "What participants wrote.",
+    "count": "The number of responses with that wording.",
+    "properties": "The number of properties that pass the cut-off.",
+    "mean_distinctiveness": "The mean distinctiveness of the concept’s properties.",
+    "mean_cue_validity": "The mean cue validity of the concept’s properties.",
+    "density": "The sum of 100 r² over the concept’s pairs of correlated properties.",
+    "untyped": "The number of the concept’s properties that have no type.",
+    "note": "Why a figure is missing, provisional or from a special formula.",
+    "reliability": "The halves’ correlation, corrected to all the lists by Spearman-Brown.",
+    "reliability_at_common_T": "The same, corrected to common_T lists.",
+    "compared": "The shares of the properties that both norms list, or the concepts’ similarities.",
+    "pairs": "The number of pairs of values that are correlated.",
+    "earlier_properties": "The number of the concept’s properties in the earlier norms.",
+    "earlier_share": "The property’s share of lists in the earlier norms.",
+    "cosine": "The cosine between the two concepts’ shares; earlier_cosine, in the earlier norms.",
+    "threshold": "Two properties are joined if their similarity is above this.",
+    "clusters": "The number of clusters. The properties in no cluster count as one.",
+    "clusters_per_list": "The mean number of clusters that a list draws on.",
+    "shifts": "How often two neighbours in the list are in different clusters.",
+    "shifts_per_list": "The mean number of shifts in a list.",
+    "length": "The number of different coded properties in the list.",
+    "cluster": "The cluster’s number; 0 for the properties in no cluster.",
     "left": "With right, what this step joins: a concept, or the number of an earlier step.",
     "distance": "The Jaccard distance at which they join.",
     "size": "The number of concepts in the new cluster.",
@@ -64,6 +101,7 @@ MEANINGS = {
 }
 ENDINGS = {
     "_low": ("_low, _high", "The ends of a 95% interval."),
+    "_observed": ("_observed", "On all the lists collected, so it moves with T."),
     "_se": ("_se", "A standard error."),
     "_sd": ("_sd", "A standard deviation."),
 }
@@ -73,3 +111,17 @@ def explain(columns: Iterable[str]) -> list[tuple[str, str]]:
     names = list(columns)
     terms = [(name, MEANINGS[name]) for name in names if name in MEANINGS]
     return terms + [term for end, term in ENDINGS.items() if any(n.endswith(end) for n in names)]
+
+
+def meaning(column: str) -> str:
+    """For a data dictionary, which explains each column by itself. Empty if it is unknown."""
+    if column in MEANINGS:
+        return MEANINGS[column]
+    name, _, ending = column.rpartition("_")
+    if ending in ("low", "high"):
+        return f"The {'lower' if ending == 'low' else 'upper'} end of the 95% interval of {name}."
+    if ending == "observed":
+        return f"As {name}, but on all the lists collected, so it moves with T."
+    if column.startswith("type_"):
+        return f"The number of the concept’s properties of the type {column.removeprefix('type_')}."
+    return f"The standard deviation of {name}." if ending == "sd" else ""

@@ -32,13 +32,19 @@ class Options:
     repetitions: int = 50
     min_frequency: int = 1
     min_share: float | None = None
+    original_ranks: bool = False
+    provisional: bool = False
+    threshold: float | None = None
     independent: bool = False
     positive: str | None = None
     only: tuple[str, ...] = ()
+    without_type: tuple[str, ...] = ()
     seed: int = 0
     # {scale: {concept: rating}}, and a stored study's own targets by concept.
     ratings: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     targets: Mapping[str, float] = field(default_factory=dict)
+    # Earlier norms, as {concept: {property: share of lists}}.
+    earlier: Mapping[str, Mapping[str, float]] = field(default_factory=dict, repr=False)
 
 
 class Share(click.ParamType[Any]):
@@ -92,6 +98,8 @@ class Setting(NamedTuple):
 
 
 MOST_LISTS = 100_000
+# The settings that every analysis has, each of which takes several names.
+FILTERS = ("only", "without_type")
 
 SETTINGS = {
     "target": Setting("--target", "Target coverage", Share(), "The coverage that t* aims for."),
@@ -115,7 +123,7 @@ SETTINGS = {
         "--coverage",
         "Common coverage",
         Share(),
-        "The coverage to compare at. By default, the lowest among the samples.",
+        "The coverage to compare at. Where one is needed, by default the lowest among the samples.",
     ),
     "lists": Setting(
         "--lists",
@@ -131,7 +139,7 @@ SETTINGS = {
         "As in the papers. Samples of unequal size are then not comparable.",
     ),
     "subsamples": Setting(
-        "--subsamples", "Subsamples", Whole(1, 5000), "Random subsamples to average p(a) over."
+        "--subsamples", "Subsamples", Whole(1, 5000), "Random subsamples to average over."
     ),
     "permutations": Setting(
         "--permutations",
@@ -166,6 +174,32 @@ SETTINGS = {
         "Lowest share of lists",
         Share(),
         "Drop properties found in less than this share of the lists, such as 0.1.",
+    ),
+    "original_ranks": Setting(
+        "--original-ranks",
+        "Keep the original ranks",
+        click.BOOL,
+        "For position and salience, let a repeated property take up a place each time. By "
+        "default, later properties move up.",
+    ),
+    "provisional": Setting(
+        "--provisional",
+        "Give provisional figures",
+        click.BOOL,
+        "Give the figures across concepts even while over 5% of the responses have no code.",
+    ),
+    "threshold": Setting(
+        "--threshold",
+        "Threshold",
+        Share(),
+        "Join properties whose similarity is above this. By default, the value that gives the "
+        "most clusters in an average list.",
+    ),
+    "without_type": Setting(
+        "--without-type",
+        "Types to leave out",
+        click.STRING,
+        "Leave out the properties of this type, such as taxonomic.",
     ),
     "independent": Setting(
         "--independent",

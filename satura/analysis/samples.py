@@ -11,12 +11,12 @@ from functools import cached_property
 from typing import Any, TypeVar
 from zlib import crc32
 
-from coding.normalise import fold
+from coding.normalise import fold, tidy
 from estimators.counts import Counts, count, tally
 from satura.analysis.lookup import look_up
 from satura.analysis.options import Options
 from satura.analysis.results import Result
-from satura.dataset import Dataset, SampleKey
+from satura.dataset import Dataset, Frequencies, SampleKey
 from satura.errors import InputError
 from satura.formats import counted, named
 from satura.ordering import alphabetical
@@ -42,14 +42,79 @@ class Samples:
             _chosen(dataset, options.only),
             key=lambda key: (alphabetical(key.concept), alphabetical(key.group)),
         )
-        self.as_given = {key: dataset.samples[key] for key in self.keys}
+        self.code_types = dataset.code_types
+        self.left_out = _of_types(dataset.code_types, options.without_type)
+        self._dataset = dataset
         self.groups = sorted({key.group for key in self.keys}, key=alphabetical)
         self.key_columns = ["concept", "group"] if any(self.groups) else ["concept"]
         self._remembered: dict[Any, Any] = {}
 
     @cached_property
+    def as_given(self) -> dict[SampleKey, Lists]:
+        """Each sample's lists by participant, without the types that are left out."""
+        if self._dataset.published:
+            raise InputError("This analysis needs each person’s list, and not only frequencies.")
+        return {key: self._without_left_out(key) for key in self.keys}
+
+    def _without_left_out(self, key: SampleKey) -> Lists:
+        lists = self._dataset.samples.get(key, {})
+        if not self.left_out:
+            return lists
+        kept = {name: [c for c in own if c not in self.left_out] for name, own in lists.items()}
+        return {name: codes for name, codes in kept.items() if codes}
+
+    def whole_lists(self, key: SampleKey) -> Collection[list[str | None]]:
+        """With the properties of every type. Published frequencies have none."""
+        return self._dataset.samples.get(key, {}).values()
+
+    @cached_property
+    def sizes(self) -> dict[SampleKey, int]:
+        """The T of the norms, which includes the lists that hold only types left out."""
+        tables = self._dataset.published
+        return {k: tables[k].T if k in tables else len(self.whole_lists(k)) for k in self.keys}
+
+    @cached_property
+    def coded(self) -> dict[SampleKey, dict[str, int]]:
+        """Each sample's codes with their frequencies, the highest first."""
+        tables, found = self._dataset.published, {}
+        for key in self.keys:
+            listed = (c for codes in self.whole_lists(key) for c in set(codes) if c is not None)
+            counts = tables[key].of_codes if key in tables else Counter(listed)
+            order = sorted((-y, alphabetical(code), code) for code, y in counts.items())
+            found[key] = {code: -y for y, _, code in order if code not in self.left_out}
+        return found
+
+    @cached_property
+    def published_from(self) -> int:
+        """The cut-off that a table of frequencies was published with; 1 for lists."""
+        tables = self._dataset.published.values()
+        return min((min(table.of_codes.values()) for table in tables), default=1)
+
+    def wordings(self, key: SampleKey) -> dict[str, list[tuple[str, int]]]:
+        """How each code was worded, and in how many responses, the commonest first."""
+        listings = self._dataset.listings.get(key, {}).values()
+        typed = Counter((r.code, r.text) for own in listings for r in own if r.code is not None)
+        counts: Counter[tuple[str, str]] = Counter()
+        spelt: dict[str, str] = {}
+        for (code, text), amount in sorted(typed.items(), key=lambda item: (-item[1], item[0])):
+            counts[code, spelt.setdefault(fold(text), tidy(text))] += amount
+        found = defaultdict(list)
+        for (code, text), amount in counts.most_common():
+            found[code].append((text, amount))
+        return found
+
+    @cached_property
     def tallies(self) -> dict[SampleKey, tuple[list[int], int]]:
         """Each sample's frequencies, the highest first, and its T."""
+        if self.published_from > 1:
+            raise InputError(
+                "This analysis needs the rare properties, and the table has only those of "
+                f"{self.published_from} or more lists."
+            )
+        if self._dataset.published:
+            return {
+                key: (list(self.frequencies(key).values()), self.sizes[key]) for key in self.keys
+            }
         tallied = ((key, *tally(lists.values())) for key, lists in self.as_given.items())
         return {key: (sorted(found, reverse=True), T) for key, found, T in tallied}
 
@@ -80,15 +145,20 @@ class Samples:
 
     @cached_property
     def unreviewed(self) -> int:
-        return sum(codes.count(None) for own in self.as_given.values() for codes in own.values())
+        return sum(map(self._unreviewed_in, self.keys))
+
+    def _unreviewed_in(self, key: SampleKey) -> int:
+        return sum(codes.count(None) for codes in self.whole_lists(key))
+
+    def share_unreviewed(self, keys: Collection[SampleKey]) -> float:
+        responses = sum(len(codes) for key in keys for codes in self.whole_lists(key))
+        return sum(map(self._unreviewed_in, keys)) / max(responses, 1)
 
     def frequencies(self, key: SampleKey) -> Counter[Any]:
-        """Each code's frequency. An unreviewed response is a code of its own."""
-        return Counter(
-            code
-            for codes in self.lists[key].values()
-            for code in dict.fromkeys(object() if code is None else code for code in codes)
-        )
+        """Each code's frequency, the highest first. An unreviewed response is a code of its own."""
+        found: Counter[Any] = Counter(self.coded[key])
+        found.update(object() for _ in range(self._unreviewed_in(key)))
+        return found
 
     def cells(self, key: SampleKey) -> list[str]:
         """What goes in `key_columns`."""
@@ -164,7 +234,10 @@ def side_by_side(studies: list[tuple[str, Dataset]]) -> Dataset:
         name = f"{name} {number}" if alike else name
         groups = {group: f"{name}: {group}" for group in study.groups}
         concepts = {concept: spelt("concept", concept) for concept in study.concepts}
-        codes = {c: spelt("code", c) for c in {r.code for r in study.responses} if c is not None}
+        used = {r.code for r in study.responses}.union(
+            *(t.of_codes for t in study.published.values())
+        )
+        codes = {code: spelt("code", code) for code in used if code is not None}
         codebooks.append(set(codes.values()))
         merged.responses += [
             r._replace(
@@ -174,6 +247,13 @@ def side_by_side(studies: list[tuple[str, Dataset]]) -> Dataset:
             )
             for r in study.responses
         ]
+        for key, (T, found) in study.published.items():
+            renamed = Frequencies(T, Counter({codes[code]: y for code, y in found.items()}))
+            merged.published[SampleKey(groups.get(key.group, name), concepts[key.concept])] = (
+                renamed
+            )
+        for code, kind in study.code_types.items():
+            merged.code_types.setdefault(spelt("code", code), spelt("code type", kind))
         for concept, category in study.categories.items():
             merged.categories.setdefault(spelt("concept", concept), spelt("type", category))
     shared = (
@@ -187,10 +267,32 @@ def side_by_side(studies: list[tuple[str, Dataset]]) -> Dataset:
 
 
 def _chosen(dataset: Dataset, only: Collection[str]) -> list[SampleKey]:
-    if not any(dataset.samples.values()):
+    if not (dataset.published or any(dataset.samples.values())):
         raise InputError("There are no lists to analyse yet.")
-    known = {fold(key.concept) for key in dataset.samples}
+    keys = [*dataset.samples, *dataset.published]
+    known = {fold(key.concept) for key in keys}
     if unknown := [name for name in only if fold(name) not in known]:
         raise InputError(f"There are no lists for {named(f'“{name}”' for name in unknown)}.")
     wanted = set(map(fold, only)) or known
-    return [key for key in dataset.samples if fold(key.concept) in wanted]
+    return [key for key in keys if fold(key.concept) in wanted]
+
+
+def _of_types(code_types: Mapping[str, str], kinds: Collection[str]) -> set[str]:
+    """The codes that have one of these types."""
+    known = {fold(kind): kind for kind in sorted(set(code_types.values()))}
+    if unknown := [f"“{kind}”" for kind in kinds if fold(kind) not in known]:
+        there = f"The types are: {named(known.values(), 20)}." if known else "No code has a type."
+        raise InputError(f"There is no type {named(unknown)} to leave out. {there}")
+    names = {known[fold(kind)] for kind in kinds}
+    return {code for code, kind in code_types.items() if kind in names}
+
+
+def shares_of(dataset: Dataset) -> dict[str, dict[str, float]]:
+    """A dataset as earlier norms: each concept's properties with their shares, groups pooled."""
+    samples = Samples(dataset, Options())
+    found: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    lists: Counter[str] = Counter()
+    for key in samples.keys:
+        found[key.concept].update(samples.coded[key])
+        lists[key.concept] += samples.sizes[key]
+    return {c: {code: y / lists[c] for code, y in own.items()} for c, own in found.items() if own}

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from satura.analysis.catalogue import ANALYSES, Analysis
-from satura.analysis.options import DEFAULT_REPLICATES, SETTINGS, Options, as_typed
+from satura.analysis.catalogue import ANALYSES, CUT_OFF, Analysis
+from satura.analysis.options import DEFAULT_REPLICATES, FILTERS, SETTINGS, Options, as_typed
 from satura.analysis.results import Result
-from satura.analysis.samples import Samples, side_by_side, with_types
+from satura.analysis.samples import Samples, shares_of, side_by_side, with_types
 from satura.commands.arguments import FILE, load_dataset, naming, reading_options, second_file
 from satura.commands.console import print_table, say
 from satura.dataset import Dataset
@@ -28,6 +28,11 @@ VERSUS = second_file("--versus", "A second study, to treat as another group.")
 TYPES = second_file("--types", "A concept list whose categories are the types.")
 
 
+def _earlier(*, required: bool) -> Command:
+    text = "Earlier norms: a table of production frequencies, or a file of coded lists."
+    return second_file("--earlier", text, required=required)
+
+
 def _ratings(*, required: bool) -> Command:
     text = "A table with a concept column and a column for each rating scale."
     return second_file("--ratings", text, required=required)
@@ -38,8 +43,8 @@ def _setting(name: str) -> Command:
     kind: dict[str, Any] = {"type": setting.kind}
     if setting.kind is click.BOOL:
         kind = {"is_flag": True}
-    elif name == "only":
-        kind = {"multiple": True, "metavar": "CONCEPT"}
+    elif name in FILTERS:
+        kind = {"multiple": True, "metavar": "CONCEPT" if name == "only" else "TYPE"}
     elif default is not None:
         kind |= {"default": as_typed(default), "show_default": True}
     return click.option(setting.flag, name, help=setting.help, **kind)
@@ -58,15 +63,17 @@ def _inputs(
     versus: Path | None = None,
     types: Path | None = None,
     ratings: Path | None = None,
+    earlier: Path | None = None,
+    earlier_layout: ReadOptions | None = None,
     versus_layout: ReadOptions | None = None,
     types_layout: ReadOptions | None = None,
     ratings_layout: ReadOptions | None = None,
     **settings: Any,
 ) -> tuple[Dataset, Options]:
-    dataset = load_dataset(file, reading)
+    dataset = load_dataset(file, reading, or_frequencies=True)
     if versus:
         with naming(versus, "--versus"):
-            other = load_dataset(versus, versus_layout or reading)
+            other = load_dataset(versus, versus_layout or reading, or_frequencies=True)
         dataset = side_by_side([(file.stem, dataset), (versus.stem, other)])
         say(*dataset.notes)
     if types:
@@ -78,6 +85,10 @@ def _inputs(
             settings["ratings"] = read_ratings(ratings, notes := list[str](), ratings_layout)
         for note in notes:
             say(note)
+    if earlier:
+        with naming(earlier, "--earlier"):
+            norms = load_dataset(earlier, earlier_layout or ReadOptions(), or_frequencies=True)
+            settings["earlier"] = shares_of(norms)
     return dataset, Options(**settings)
 
 
@@ -129,9 +140,11 @@ def _analysis_command(name: str) -> click.Command:
             print_table(printed.stream)
 
     options = [
-        *map(_setting, (*analysis.settings, "only")),
+        *map(_setting, (*analysis.settings, *FILTERS)),
         *([TYPES] if analysis.needs == "types" else []),
         *([_ratings(required=True)] if analysis.needs == "ratings" else []),
+        *([_ratings(required=False)] if name == "norms" else []),
+        *([_earlier(required=True)] if analysis.needs == "earlier" else []),
         VERSUS,
         click.option(
             "--table",
@@ -168,6 +181,9 @@ estimate = _analysis_command("estimate")
 curves = _analysis_command("curves")
 richness = _analysis_command("richness")
 norms = _analysis_command("norms")
+split_half = _analysis_command("split-half")
+earlier_norms = _analysis_command("earlier-norms")
+clusters = _analysis_command("clusters")
 similarity = _analysis_command("similarity")
 dominance = _analysis_command("dominance")
 agreement = _analysis_command("agreement")
@@ -182,9 +198,10 @@ report = _command(
     _report,
     [
         click.option("--out", type=NEW_FILE, default="report.html", show_default=True),
-        *map(_setting, ("target", "coverage", "lists", "permutations", "only", "seed")),
+        *map(_setting, ("target", "coverage", "lists", "permutations", *CUT_OFF, *FILTERS, "seed")),
         TYPES,
         _ratings(required=False),
+        _earlier(required=False),
         VERSUS,
     ],
 )

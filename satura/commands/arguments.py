@@ -13,6 +13,7 @@ import click
 from satura.commands.console import progress_bar, say
 from satura.dataset import Dataset
 from satura.errors import InputError
+from satura.reading.frequencies import MOST_LISTS, read_lists_or_frequencies
 from satura.reading.headings import NAMES
 from satura.reading.options import MEGABYTE, PERSON_PER, REPEATS, SEPARATORS, ReadOptions
 from satura.reading.responses import read_dataset
@@ -44,7 +45,8 @@ OPTIONS = [
         metavar="ROLE=NAME",
         callback=_pairs,
         help="The name or number of the participant, group, concept, response, code, position, "
-        "category, list or background column. Leave NAME empty for none. Repeatable.",
+        "category, list, background, type, frequency or lists column. Leave NAME empty for none. "
+        "Repeatable.",
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read."),
     click.option(
@@ -107,6 +109,12 @@ OPTIONS = [
         is_flag=True,
         help="Read an empty participant, group or concept cell as the one above.",
     ),
+    click.option(
+        "--lists-each",
+        type=click.IntRange(1, MOST_LISTS),
+        metavar="N",
+        help="For a table of frequencies: the number of lists that each concept had.",
+    ),
     click.option("--encoding", metavar="NAME", help="A text file's encoding, such as cp1251."),
 ]
 
@@ -144,14 +152,22 @@ def second_file(flag: str, text: str, *, required: bool = False) -> Command:
 
 
 def load_dataset(
-    path: Path, reading: ReadOptions, *, need_participants: bool = True, without_note: str = ""
+    path: Path,
+    reading: ReadOptions,
+    *,
+    need_participants: bool = True,
+    or_frequencies: bool = False,
+    without_note: str = "",
 ) -> Dataset:
     """Read a file for a command: progress if it is large, and its notes, go to standard error."""
     slow = path.stat().st_size * (10 if path.suffix == ".xlsx" else 1) > SLOW_FILE_BYTES
     with progress_bar(f"Reading {path.name}") if slow else nullcontext() as progress:
-        dataset = read_dataset(
-            path, reading, need_participants=need_participants, progress=progress
-        )
+        if or_frequencies:
+            dataset = read_lists_or_frequencies(path, reading, progress)
+        else:
+            dataset = read_dataset(
+                path, reading, need_participants=need_participants, progress=progress
+            )
     for note in dataset.notes:
         if note != without_note:
             say(note)

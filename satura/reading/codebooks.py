@@ -2,9 +2,13 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 from coding.normalise import fold, tidy
+from satura.dataset import Dataset
+from satura.reading.code_types import TYPE_NAMES, named_column, read_code_types
+from satura.reading.frequencies import FREQUENCY_NAMES, MOST_LISTS, read_frequencies
 from satura.reading.grids import Source, open_grids
 from satura.reading.lists import doubt_about
 from satura.reading.options import FileError, ReadOptions
@@ -15,10 +19,11 @@ ROLES = ("code", "definition", "concept", "response")
 
 
 class Codebook(NamedTuple):
-    """Each code's definition, and how often each (concept, phrase, code) was decided."""
+    """Each code's definition and type, and how often each (concept, phrase, code) was decided."""
 
     definitions: dict[str, str]
     examples: Counter[tuple[str, str, str]]
+    types: dict[str, str]
 
 
 class CodedRow(NamedTuple):
@@ -40,17 +45,26 @@ def find_codebook(source: Source, options: ReadOptions) -> Sheet:
             roles.setdefault("definition", roles.pop("response"))
     elif not roles and len(sheet.columns) == 1:
         sheet.header_row, sheet.roles = 0, {"code": [0]}
+    for role, names in (("type", TYPE_NAMES), ("frequency", FREQUENCY_NAMES)):
+        if (
+            at := named_column(sheet, role, names, options)
+        ) is not None and at in sheet.unassigned():
+            sheet.roles[role] = [at]
     return sheet
 
 
 def read_codebook(source: Source, options: ReadOptions | None = None) -> Codebook:
     """A table with a code column, and perhaps definitions, or responses and their concepts."""
     sheet = find_codebook(source, options := options or ReadOptions())
+    if {"concept", "frequency"} <= sheet.roles.keys() and len(
+        sheet.roles.keys() & {"code", "response"}
+    ) == 1:
+        return _from_norms(read_frequencies(sheet, replace(options, lists_each=MOST_LISTS)))
     sheet.require("code")
     sheet.require_single(*(role for role in sheet.roles if role != "ignore"))
     indexes = [sheet.roles.get(role, [-1])[0] for role in ROLES]
     rows = Counter(tuple([*cells, ""][i] for i in indexes) for _, cells in sheet.rows())
-    book = Codebook({}, Counter())
+    book = Codebook({}, Counter(), {})
     for (code, definition, concept, phrase), count in rows.items():
         if (label := tidy(code)) not in ("", *options.missing):
             book.definitions[label] = book.definitions.get(label) or definition.strip()
@@ -58,6 +72,19 @@ def read_codebook(source: Source, options: ReadOptions | None = None) -> Codeboo
                 book.examples[tidy(concept), fold(phrase), label] += count
     if not book.definitions:
         raise FileError("The file holds no codes.")
+    return book._replace(types=read_code_types(sheet, options, book.definitions))
+
+
+def _from_norms(norms: Dataset) -> Codebook:
+    """Each property is a code and its own wording, with spaces for underscores."""
+    book = Codebook({}, Counter(), {})
+    for key, table in norms.published.items():
+        for code, frequency in table.of_codes.items():
+            label = tidy(code.replace("_", " ")) or code
+            book.definitions[label] = ""
+            book.examples[key.concept, fold(label), label] += frequency
+            if code in norms.code_types:
+                book.types[label] = norms.code_types[code]
     return book
 
 

@@ -56,6 +56,8 @@ NAMES = {
     "hint": ("hint pista indizio suggerimento hinweis indice", "sense gloss"),
     "definition": ("definition definicion definizione", "meaning"),
     "probability": ("probability probabilidad probabilita wahrscheinlichkeit probabilite", "p pi"),
+    # Their names could be concepts, so only the modules that read these columns look for them.
+    **dict.fromkeys(("type", "frequency", "lists"), ("", "")),
 }
 # Words that add nothing beside a name: "Participant ID", "Nombre del concepto".
 FILLERS = set(

@@ -55,6 +55,7 @@ class ReadOptions:
     leave_out: Sequence[str] = ()
     rename: Mapping[str, str] = field(default_factory=dict)
     skip_rows: Mapping[str, str] = field(default_factory=dict)
+    lists_each: int | None = None
 
     def __post_init__(self) -> None:
         for name in ("split", "missing", "keep", "leave_out"):

@@ -6,6 +6,7 @@ from pathlib import Path
 from satura.dataset import Dataset
 from satura.progress import Progress
 from satura.reading import lists
+from satura.reading.code_types import read_code_types
 from satura.reading.grids import Source
 from satura.reading.layout import Layout, Record
 from satura.reading.options import Choice, FileError, ReadOptions
@@ -67,6 +68,7 @@ def read_layout(
     dataset = build_dataset(records, required if need_participants else ["concept"], text_is_code)
     if not dataset.responses:
         raise FileError("The file holds no responses.")
+    dataset.code_types = read_code_types(sheet, options, (r.code for r in dataset.responses))
     dataset.answers = _answers(layout, records, options)
     dataset.notes += [*notes, *_remarks(layout, records, dataset), *[TEXT_IS_CODE] * text_is_code]
     return dataset

@@ -33,7 +33,8 @@ def write_report(
 ) -> str:
     samples = Samples(dataset, options)
     has = {"": True, "groups": samples.groups[1:], "types": samples.types}
-    chosen = [each for each in ANALYSES.values() if has.get(each.needs, options.ratings)]
+    has |= {"ratings": options.ratings, "earlier": options.earlier}
+    chosen = [each for each in ANALYSES.values() if has[each.needs]]
     sections = []
     results: dict[str, Result] = {}
     for done, analysis in enumerate(chosen):

@@ -28,9 +28,9 @@ def methods_paragraph(
     """`results` are by the words that refer to their analysis, such as "the ANOVA"."""
     sentences = [
         *dataset.caveats,
-        *_lists(dataset, samples),
+        *(_published(samples) if dataset.published else _lists(dataset, samples)),
         *(study.collection if study else ()),
-        *_responses(dataset, samples, may_be_split=study is not None),
+        *(() if dataset.published else _responses(dataset, samples, study is not None)),
         *(study.coding if study else ()),
         *(sentence for result in results.values() for sentence in result.methods),
         *caveat_sentences(results),
@@ -39,8 +39,14 @@ def methods_paragraph(
     return " ".join(dict.fromkeys(sentences))
 
 
+def _published(samples: Samples) -> Iterator[str]:
+    concepts = counted(len({key.concept for key in samples.keys}), "concept")
+    sizes = " to ".join(map(str, dict.fromkeys(f(samples.sizes.values()) for f in (min, max))))
+    yield f"The data were production frequencies for {concepts}, from {sizes} lists each."
+
+
 def _lists(dataset: Dataset, samples: Samples) -> Iterator[str]:
-    filled = {key: lists for key, lists in samples.as_given.items() if lists}
+    filled = {key: lists for key in samples.keys if (lists := dataset.samples[key])}
     people = {(key.group, name) for key, lists in filled.items() for name in lists}
     concepts, sizes = {key.concept for key in filled}, list(map(len, filled.values()))
     groups = [group for group in samples.groups if any(key.group == group for key in filled)]
@@ -90,7 +96,7 @@ def _responses(dataset: Dataset, samples: Samples, may_be_split: bool) -> Iterat
         yield (
             f"{which} counted as a property that nobody else listed, which understates coverage "
             "and agreement and overstates richness"
-            f"{'; the norms and the clustering leave them out' if properties else ''}."
+            f"{'; the norms and the clusterings leave them out' if properties else ''}."
         )
 
 

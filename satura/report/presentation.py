@@ -12,6 +12,7 @@ from satura.progress import Progress
 
 SHOWN_ROWS = 250
 SHOWN_COLUMNS = 32
+SHOWN_TEXT = 200
 P_VALUES = {"p", "p_holm", "rho_p", "p_against_s_k", "p_against_p_a_eq"}
 # Papers quote these with a fixed precision, however large one value in the column is.
 DECIMALS = {"F": 2, "t": 2, "SS": 5, "SS_error": 5}
@@ -75,7 +76,7 @@ def _cell(value: Any, is_p: bool, decimals: int) -> str:
     if value is None:
         return "–"
     if not isinstance(value, float):
-        return str(value)
+        return text if len(text := str(value)) <= SHOWN_TEXT else f"{text[:SHOWN_TEXT]}…"
     if is_p:
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
     return f"{value:z.{decimals}f}"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from estimators.bootstrap import curve_bands, diversity_at_coverage
+from estimators.bootstrap import curve_bands, diversity_at_coverage, richness_after_interval
 from estimators.counts import count, tally
 from estimators.coverage import coverage
 from estimators.curves import curves, presence_at_coverage
@@ -60,3 +60,22 @@ def test_presence_at_a_coverage_sums_to_the_richness_there():
 def test_a_coverage_beyond_twice_the_lists_is_refused():
     with pytest.raises(ValueError, match="within 2T"):
         diversity_at_coverage([2, 1, 1, 1, 1], 3, 0.99)
+
+
+@given(samples)
+def test_the_interval_for_later_richness_never_reaches_below_the_properties_seen(lists):
+    frequencies, T = tally(lists)
+    assert richness_after_interval(frequencies, T, 0, 10) == (len(frequencies),) * 2
+    low, high = richness_after_interval(frequencies, T, 1, 10)
+    assert len(frequencies) <= low <= richness_after(count(frequencies, T), 1) + 1e-9 <= high + 2e-9
+
+
+def test_intervals_hold_the_truth_95_times_in_100():
+    rng, chances, held = np.random.default_rng(0), 0.7 / np.arange(1, 151), []
+    missed = (1 - chances) ** np.array([[15], [30]])
+    truths = 1 - missed @ chances / chances.sum(), (1 - missed).sum(axis=1)
+    for seed in range(400):
+        _, covered, diversity = curve_bands(rng.binomial(15, chances), 15, [15, 30], [0], 60, seed)
+        bands = zip((covered, diversity[0]), truths, strict=True)
+        held.append([(band.low <= truth) & (truth <= band.high) for band, truth in bands])
+    assert 0.93 <= np.mean(held) <= 0.975

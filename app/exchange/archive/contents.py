@@ -19,6 +19,7 @@ ARCHIVED = {
     *("taskoptions", "owntext", "textversion", "question", "answer", "picture"),
     *("rating", "proposal"),
     *("study_round", "round_offer", "round_quota"),
+    *("earlier_share", "publication_details", "code_type", "typed_code"),
     *("data_import", "importaddition", "importedparticipant"),
 }
 LEFT_OUT = {

@@ -30,7 +30,9 @@ TIDY = {
         "Everyone who took part, by pseudonym, with their answers to questions.",
         participants.everyone,
     ),
-    "codebook": Export("Codebook", "Each code, its definition and its use.", results.codebook),
+    "codebook": Export(
+        "Codebook", "Each code, its definition, its use and its type.", results.codebook
+    ),
     "estimates": Export(
         "Estimates", "Coverage, richness and state for each concept.", results.estimates
     ),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from satura.analysis.glossary import MEANINGS, meaning
 from satura.output.tables import Table
 
 
@@ -39,10 +40,13 @@ _BY_TYPE = {
         "setting": "One of the study's settings, or a summary of its coding.",
         "value": "Its value at the time of the export.",
         "definition": "What the code covers.",
-        "note": "Why a figure is missing, capped or from a special formula.",
+        "note": "Why a figure is missing, provisional, capped or from a special formula.",
         "state": "collecting, waiting, complete, capped or closed.",
         "reason": "Why the concept is, or was put, in that state.",
         "property": "The property code.",
+        "type": "The code's type, such as taxonomic.",
+        "code_type": "The code's type, such as taxonomic.",
+        "wordings": MEANINGS["wordings"],
     },
     "integer": {
         "position": "The response's place in its list, from 1. Parts of one response share it.",
@@ -77,9 +81,6 @@ _BY_TYPE = {
         "share": "Frequency as a share of T.",
         "mean_position": "The property's mean place in the lists that hold it.",
         "salience": "Smith's salience.",
-        "cue_validity": "The property's share in this concept over its shares in all concepts.",
-        "distinctiveness": "1 over the number of concepts with the property, at a common coverage.",
-        "distinctiveness_observed": "1 over the number of concepts with the property, as observed.",
     },
     "datetime": {
         "submitted_at": "When the list was handed in (UTC). Empty for imported lists.",
@@ -99,6 +100,8 @@ ANSWER_PREFIX = "question "
 def describe(column: str) -> Entry:
     if column.startswith(ANSWER_PREFIX):
         return Entry("string", "The participant's answer to this question.")
+    if column not in ENTRIES and (figure := meaning(column)):
+        return Entry("number", figure)
     return ENTRIES[column]
 
 

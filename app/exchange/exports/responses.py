@@ -10,6 +10,7 @@ from app.analysis.stored_dataset import RESPONSES_OF_SAMPLE, sample_responses, s
 from app.db.transactions import Session
 from app.exchange.exports.rows import coder_names, timestamp, without_single_group
 from app.review.models import decisions
+from app.review.types.services import types_by_label
 from app.studies.models import Study
 from app.survey.models import Source, listings, participants, responses
 from estimators.counts import tally
@@ -20,7 +21,7 @@ from satura.progress import Progress
 COLUMNS = [
     *("participant", "group", "concept", "category", "position", "response", "part", "code"),
     *("status", "invalid_reason", "decided_how", "decided_by", "started_ms", "ended_ms"),
-    *("concept_order", "list_ms", "submitted_at"),
+    *("concept_order", "list_ms", "submitted_at", "code_type"),
 ]
 
 _DETAILED = RESPONSES_OF_SAMPLE.outerjoin(
@@ -47,14 +48,15 @@ def excluded(session: Session, study: Study, progress: Progress) -> Table:
 
 def _responses(session: Session, study: Study, progress: Progress, query: sa.Select[Any]) -> Table:
     def rows() -> Iterator[list[Any]]:
-        coders = coder_names(session, study.id)
+        coders, types = coder_names(session, study.id), types_by_label(session, study.id)
         for sample in study_samples(session, study.id, progress):
             about = sample.group, sample.concept, sample.category
             for row in session.run(query, {"sample_id": sample.id}).all():
                 name, position, text, decision, part, code, why, how, account, *times, ended = row
                 status = "coded" if code else "invalid" if decision else "unreviewed"
                 decided = status, why, how, coders.get(account)
-                yield [name, *about, position, text, part, code, *decided, *times, timestamp(ended)]
+                last = timestamp(ended), types.get(code)
+                yield [name, *about, position, text, part, code, *decided, *times, *last]
 
     return without_single_group(session, study, Table(COLUMNS, rows()))
 

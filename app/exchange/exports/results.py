@@ -9,6 +9,7 @@ from app.analysis.stored_dataset import sample_responses, study_dataset, study_s
 from app.db.transactions import Session
 from app.exchange.exports.rows import timestamp, without_single_group
 from app.review.models import codes, decision_parts
+from app.review.types.services import types_by_label
 from app.studies.models import Study, concepts, groups, samples, state_changes
 from app.studies.services import RULE_SETTINGS
 from app.survey.models import ListingState, listings, participants, responses
@@ -77,12 +78,13 @@ def codebook(session: Session, study: Study, progress: Progress) -> Table:
         .group_by(decision_parts.c.code_id)
     )
     used = {code_id: counts for code_id, *counts in session.run(uses)}
+    types = types_by_label(session, study.id)
     current = sa.select(codes).where(codes.c.study_id == study.id, ~codes.c.retired)
     rows = [
-        [code.label, code.definition, *used.get(code.id, (0, 0))]
+        [code.label, code.definition, *used.get(code.id, (0, 0)), types.get(code.label)]
         for code in sorted(session.run(current), key=lambda code: alphabetical(code.label))
     ]
-    return Table(["code", "definition", "response_count", "concept_count"], rows)
+    return Table(["code", "definition", "response_count", "concept_count", "type"], rows)
 
 
 def norms(session: Session, study: Study, progress: Progress) -> Table:

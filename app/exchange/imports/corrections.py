@@ -13,6 +13,7 @@ from app.exchange.imports.removal import referred_to
 from app.exchange.models import ImportKind, additions, imports
 from app.review.decisions.phrases import phrase_text
 from app.review.models import audits, codes, decision_parts, decisions, phrases
+from app.review.types.models import typed_codes
 from app.studies.models import concepts, samples
 from app.survey.models import listings, responses
 from satura.dataset import Response
@@ -100,4 +101,4 @@ def _delete_without_trace(session: Session, response_ids: list[int]) -> None:
     with_lists = sa.select(additions.c.code_id).join(imports)
     with_lists = with_lists.where(imports.c.kind == ImportKind.RESPONSES)
     imported = codes.c.id.in_(code_ids) & codes.c.id.in_(with_lists)
-    session.run(codes.delete().where(imported, ~referred_to(codes, audits)))
+    session.run(codes.delete().where(imported, ~referred_to(codes, audits, typed_codes)))

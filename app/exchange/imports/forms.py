@@ -29,6 +29,7 @@ _OF_LISTS = {
     "concept": "Concept",
     "response": "Response",
     "code": "Code",
+    "type": "Code’s type",
     "group": "Group",
     "position": "Position in the list",
     "list": "Number of the list",
@@ -41,7 +42,8 @@ ROLES: dict[str, dict[str, str]] = {
     Holds.RESPONSES: _OF_LISTS,
     Holds.PILOT: _OF_LISTS,
     Holds.CODES: _OF_CODES | {"status": "Valid or invalid"},
-    Holds.CODEBOOK: _OF_CODES | {"definition": "Definition"},
+    Holds.CODEBOOK: _OF_CODES
+    | {"definition": "Definition", "type": "Code’s type", "frequency": "Frequency"},
     Holds.CONCEPTS: {"concept": "Concept", "hint": "Hint", "category": "Category"},
     Holds.RATINGS: {"concept": "Concept", "rating": "Rating"},
 }

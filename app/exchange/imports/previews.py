@@ -50,7 +50,7 @@ def _lists(_study_id: int, upload: Upload, shown: Shown, progress: Progress) -> 
         labels = {each.concept: each.label for each in layout.questions}
         listed = list(dict.fromkeys(named))[:SHOWN_CONCEPTS]
         shown["concepts"] = [[name, labels.get(name, "")[:120]] for name in listed]
-    shown |= _contents(dataset, "code" in layout.sheet.roles)
+    shown |= _contents(dataset, "code" in layout.sheet.roles) | {"roles": layout.sheet.roles}
     return dataset
 
 

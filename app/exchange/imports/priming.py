@@ -13,6 +13,7 @@ from app.exchange.imports.plan import check_code_lengths
 from app.exchange.imports.removal import added_to
 from app.exchange.models import Import, ImportKind
 from app.review.models import codes, primers
+from app.review.types.services import import_types, types_by_label
 from app.studies.models import studies
 from coding.normalise import fold
 from satura.errors import InputError
@@ -38,7 +39,9 @@ def study_codebook(study_id: int) -> Codebook:
             for response in sample_responses(session, sample)
             if response.code
         )
-        return Codebook(dict(session.run(current).all()), examples)
+        return Codebook(
+            dict(session.run(current).all()), examples, types_by_label(session, study_id)
+        )
 
 
 def prime(
@@ -81,8 +84,10 @@ def prime(
         definitions = {code_ids[label]: text for label, text in book.definitions.items() if text}
         if source_study_id and source_epoch not in (None, coding_epoch(source_study_id)):
             raise InputError(f"A participant of “{source}” has just withdrawn. Please try again.")
-        finish(stage, summary, lambda session: fill_in(session, record.id, codes, definitions))
-    return f"Added {summary}. They inform the coders’ suggestions and count in no estimate."
+        session = finish(stage, summary, lambda last: fill_in(last, record.id, codes, definitions))
+        typed = import_types(session, study_id, record.id, book.types)
+    told = f"Added {summary}. They inform the coders’ suggestions and count in no estimate."
+    return told + f" Gave a type to {counted(typed, 'code')}." * bool(typed)
 
 
 def _new_primers(

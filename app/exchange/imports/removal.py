@@ -15,6 +15,7 @@ from app.exchange.imports.staging import Stage, stage_of
 from app.exchange.models import Import, ImportKind, additions, imported_participants, imports
 from app.protocol.services import mark_changed
 from app.review.models import actions, audits, codes, decisions, phrases, primers
+from app.review.types.models import typed_codes
 from app.studies.models import concepts, groups, samples, studies
 from app.studies.samples import mark_stale, recount
 from app.survey.models import Source, listings, participants, responses
@@ -149,7 +150,7 @@ def _delete_unused(stage: Stage, import_ids: list[int]) -> None:
     for table, used in (
         (concepts, listed | referred_to(concepts, samples, phrases)),
         (groups, joined | first | has_answers | referred_to(groups, samples, participants)),
-        (codes, referred_to(codes, audits)),
+        (codes, referred_to(codes, audits, typed_codes)),
     ):
         for ids in in_batches(_ids(stage, table, table.c.id.in_(added_to(table, import_ids))), 20):
             stage.session().run(table.delete().where(table.c.id.in_(ids), ~used))

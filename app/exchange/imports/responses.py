@@ -22,6 +22,7 @@ from app.exchange.imports.plan import Choices, Plan, plan_import
 from app.exchange.imports.staging import Stage, insert_rows
 from app.exchange.models import ACTION_KIND, Import, ImportKind, imported_participants, imports
 from app.review.decisions import log
+from app.review.types.services import import_types
 from app.studies.models import concepts, groups, samples
 from app.studies.services import DEFAULT_GROUP, log_change
 from app.survey import models as survey
@@ -68,6 +69,7 @@ def import_responses(
         writer = ListWriter(stage, add_codes(stage, labels), choices.coded)
         _add_lists(writer, plan, people, group_ids, progress)
         session = finish(stage, summary, lambda session: _join(stage, session, plan, people))
+        import_types(session, study_id, stage.record.id, dataset.code_types)
         log_change(session, study_id, f"Imported {summary}.", account_id)
     told = [f"Imported {summary}."]
     if plan.known_lists:

@@ -5,36 +5,34 @@ from functools import cache
 from typing import Any
 
 from estimators.incidence import Array
-from estimators.similarity import cosine_similarities, jaccard_distances, wpgma
-from satura.analysis.computations.norms import presence, published
+from estimators.similarity import jaccard_distances, wpgma
+from satura.analysis import cut_off
+from satura.analysis.computations.norms import presence
 from satura.analysis.matrices import concept_matrix
 from satura.analysis.results import Output, Result
 from satura.analysis.samples import Samples, by_group
-from satura.analysis.unequal_lists import as_observed, common_coverage, with_lists
+from satura.analysis.unequal_lists import common_coverage
 from satura.errors import InputError
 
 
 def run(samples: Samples) -> Result:
-    result, level = Result(), None
-    keys = with_lists(samples, samples.keys, result, least=1 if samples.options.as_observed else 2)
-    norms = published(samples, keys, result)
-    if samples.options.as_observed:
-        keys = list(norms)
-        as_observed(result)
-    else:
-        keys, level = common_coverage(samples, norms, result)
+    result, options = Result(), samples.options
+    keys, lists = cut_off.at_common_lists(samples, cut_off.with_properties(samples, result), result)
+    cosine_basis, level = result.basis, None
+    if options.coverage:
+        keys, level = common_coverage(samples, keys, result)
     groups = by_group(keys)
     if max(map(len, groups.values())) < 2:
         raise InputError(" ".join(["Similarity needs at least two concepts.", *result.notes]))
-    shares, present = {}, {}
-    for key in keys:
-        shares[key] = {code: found.share for code, found in norms[key].items()}
-        chances = presence(samples, key, level)
-        present[key] = {code: chances[code] for code in shares[key]}
+    standing = " (provisional)" if samples.unreviewed else ""
 
     @cache
     def distances(group: str) -> Array:
-        return jaccard_distances([present[key] for key in groups[group]])
+        if level:
+            return jaccard_distances([presence(samples, key, level) for key in groups[group]])
+        matrix = cut_off.matrix_of(samples, groups[group])
+        chances = cut_off.survival_in(samples, matrix, lists).chance
+        return jaccard_distances(matrix.by_sample(chances))
 
     def merges() -> Iterator[list[Any]]:
         for group, members in groups.items():
@@ -45,15 +43,18 @@ def run(samples: Samples) -> Result:
     steps = [*samples.key_columns[1:], "step", "left", "right", "distance", "size"]
     result.tables = {
         "jaccard": concept_matrix(
-            f"Jaccard distance {result.basis}", samples, keys, lambda some: distances(some[0].group)
-        ),
-        "cosine": concept_matrix(
-            "Cosine similarity",
+            f"Jaccard distance {result.basis}{standing}",
             samples,
             keys,
-            lambda some: cosine_similarities([shares[key] for key in some]),
+            lambda some: distances(some[0].group),
         ),
-        "clusters": Output("WPGMA clustering", steps, merges()),
+        "cosine": concept_matrix(
+            f"Cosine similarity {cosine_basis}{standing}",
+            samples,
+            keys,
+            lambda some: cut_off.cosines(samples, some, lists),
+        ),
+        "clusters": Output(f"WPGMA clustering{standing}", steps, merges()),
     }
     result.methods.append(
         f"Jaccard distances between concepts were computed {result.basis} and clustered by WPGMA."

@@ -6,7 +6,7 @@ from satura.reading.codebooks import read_codebook
 @pytest.mark.parametrize("header", ["code,definition", "Código,Descripción", "property,meaning"])
 def test_a_codebook_gives_codes_and_definitions(header):
     book = read_codebook(f"{header}\nsweet,Tastes of sugar\nred,".encode())
-    assert book == ({"sweet": "Tastes of sugar", "red": ""}, {})
+    assert book == ({"sweet": "Tastes of sugar", "red": ""}, {}, {})
 
 
 def test_a_bare_list_gives_codes():
