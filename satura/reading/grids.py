@@ -138,8 +138,8 @@ def _checked(rows: Callable[[], Iterator[Row]]) -> Iterator[Row]:
             raise FileError(f"Row {number} has more than the limit of {MAX_COLUMNS:,} columns.")
         if "\0" in joined:
             raise FileError(f"Row {number}: a cell holds a NUL character, which is not text.")
-        # Excel takes a first line such as "sep=;" to name the delimiter.
-        if joined.strip() and not (number == 1 and re.fullmatch("sep=.?", joined)):
+        # Excel names its delimiter in a line such as "sep=;", and a chat puts ``` around a table.
+        if joined.strip() and not (joined[0] in "s`" and re.fullmatch("sep=.?|```[a-z]*", joined)):
             yield row
 
 

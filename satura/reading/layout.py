@@ -45,12 +45,13 @@ class Layout:
         # What headings say is added to each row, so that every field of a record is a cell.
         blank, owner, named = width, width + 1, ["", ""]
         boxes = []
-        for question in self.questions:
+        for turn, question in enumerate(self.questions):
             at = {role: roles.get(role, [blank])[0] for role in FIELDS}
             at["participant"] = width + len(named) if question.participant else owner
             column = question.concept_column
             at["concept"] = width + len(named) + 1 if column is None else column
-            named += [question.participant, question.concept]
+            at["list"] = roles.get("list", [width + len(named) + 2])[0]
+            named += [question.participant, question.concept, str(turn)]
             if max(len(question.boxes), len(question.codes)) > 1:
                 at["position"] = blank
             for text, code in zip_longest(question.boxes, question.codes, fillvalue=blank):

@@ -3,8 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import repeat, takewhile
+from itertools import accumulate, compress, repeat, takewhile
+from operator import ne
 
+from coding.normalise import fold, tidy
 from satura.formats import listed
 from satura.reading.headings import interpret, numbers_in, stem
 from satura.reading.layout import Record, unpack
@@ -32,28 +34,32 @@ REPEAT_CHOICES = {
 
 def unpack_forms(records: Records, has_concepts: bool, notes: list[str]) -> Iterator[Record]:
     """Make a record of each box of a form that is stored as JSON. Other rows are other trials."""
-    others = 0
+    others, problems = 0, Problems()
     for row, (participant, group, concept, cell, _, _, *rest) in records:
         form = unpack(cell)
+        if form is None and "{" in cell:
+            problems.add(row, f"“{cell[:40]}” is not whole JSON, unlike the other rows’ forms.")
         if form is None or (has_concepts and not concept.strip()):
             others += bool(cell.strip())
             continue
         for name, text in form:
             if not ((meaning := interpret(name)) and meaning.role in ("background", "ignore")):
                 yield row, (participant, group, concept or stem(name), text, "", "", *rest)
+    problems.check()
     if others:
         notes.append(f"Rows left out, as they hold no form for a concept: {others:,}.")
 
 
 def drop_missing(records: Records, options: ReadOptions) -> None:
     """Empty the cells that mean no response, and stop at any other text that looks like one."""
-    missing, cells = {text.strip() for text in options.missing}, records.cells
+    missing, cells = set(map(tidy, options.missing)), records.cells
     suspects = (_padding(records) if any(cells["participant"]) else {}) | _missing_codes(records)
     if doubted := [text for text in suspects if text not in {*missing, *options.keep}][:8]:
         raise doubt_about({text: suspects[text] for text in doubted})
     if missing:
         for name in ("response", "code", "position", "category"):
-            cells[name] = ["" if text.strip() in missing else text for text in cells[name]]
+            empty = {text for text in set(cells[name]) if tidy(text) in missing}
+            cells[name] = ["" if text in empty else text for text in cells[name]]
 
 
 def doubt_about(reasons: dict[str, str]) -> FileError:
@@ -111,25 +117,19 @@ def _missing_codes(records: Records) -> dict[str, str]:
 def split_lists(records: Records, options: ReadOptions, notes: list[str]) -> Records:
     """Where cells hold whole lists, make a record of each response."""
     names = [name for name in options.split or _separators(records, notes) if name != "none"]
-    if not names:
-        return records
-    return Records(
-        _split(records, re.compile("|".join(SEPARATORS[n] for n in ["newline", *names])))
-    )
+    separator = re.compile("|".join(SEPARATORS[name] for name in ["newline", *names]))
+    return Records(_split(records, separator)) if names else records
 
 
 def _separators(records: Records, notes: list[str]) -> list[str]:
     counts = Counter(filter(None, map(str.strip, records.texts)))
     filled = counts.total()
-    lists = {owner for owner, text in zip(records.owners(), records.texts, strict=True) if text}
-    one_cell_each = len(lists) > 0.8 * filled
+    one_cell_each = len(set(compress(records.owners(), records.texts))) > 0.8 * filled
     if any(records.cells["position"]) and not one_cell_each:
         return []
     lines = [text for text in counts if "\n" not in text and "\r" not in text]
     several_lines = filled - sum(counts[text] for text in lines)
-    marked = {
-        name: [*filter(re.compile(SEPARATORS[name]).search, lines)] for name in SEPARATOR_NAMES
-    }
+    marked = {n: [*filter(re.compile(SEPARATORS[n]).search, lines)] for n in SEPARATOR_NAMES}
     # A list may be cut in any of these ways, so it is the cells cut in some way that count.
     cut = sum(counts[text] for text in set().union(*marked.values()))
     if cut > (0.25 if one_cell_each else 0.5) * filled:
@@ -174,53 +174,57 @@ def settle_repeats(records: Records, options: ReadOptions, notes: list[str]) -> 
     lists: dict[Owner, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for label, owner, text in zip(labels, records.owners(), records.texts, strict=False):
         lists[owner][label].append(text)
-    if not (
-        repeated := [key for key, own in lists.items() if len({*map(tuple, own.values())}) > 1]
-    ):
+    repeated = [owner for owner, own in lists.items() if len({*map(tuple, own.values())}) > 1]
+    if not repeated:
         return
     who, _, concept = repeated[0]
+    cases = f"Cases of one person with several lists for one concept: {len(repeated):,}."
     if not options.repeats:
-        raise FileError(
-            f"“{who}” has {len(lists[repeated[0]])} lists for “{concept}”. Cases of one person "
-            f"with several lists for one concept: {len(repeated):,}.",
-            choices=[Choice(label, {"repeats": name}) for name, label in REPEAT_CHOICES.items()],
-        )
-    turns = {owner: sorted(own, key=numbers_in) for owner, own in lists.items()}
-    found = [(turns[owner], label) for owner, label in zip(records.owners(), labels, strict=True)]
+        choices = [Choice(label, {"repeats": name}) for name, label in REPEAT_CHOICES.items()]
+        cause = f"“{who}” has {len(lists[repeated[0]])} lists for “{concept}”. {cases}"
+        raise FileError(cause, choices=choices)
+    order = {owner: sorted(own, key=numbers_in) for owner, own in lists.items()}
+    owned = list(zip(map(order.__getitem__, records.owners()), labels, strict=True))
     if options.repeats == "all":
-        for at, (own, label) in enumerate(found):
-            records.cells["participant"][at] += f" (list {own.index(label) + 1})" * (
-                label != own[0]
-            )
+        for at, (own, label) in enumerate(owned):
+            if turn := own.index(label):
+                records.cells["participant"][at] += f" (list {turn + 1})"
     else:
-        records.keep(
-            [label == own[0 if options.repeats == "first" else -1] for own, label in found]
-        )
-    notes.append(f"Cases of one person with several lists for one concept: {len(repeated):,}.")
+        records.keep([label == own[-(options.repeats == "last")] for own, label in owned])
+    notes.append(cases)
 
 
 def _list_labels(records: Records) -> list[str]:
     """For each record, what tells its list from the same person's others. Empty if nothing does."""
-    cells, lists = records.cells, len(set(records.owners()))
-    # A list's number, or its row. A trial number that changes with each response is neither.
-    for labels in (cells["list"], records.rows):
-        pairs = zip(records.owners(), labels, strict=True)
-        if 1 < len(set(labels)) < len(labels) and lists < len(set(pairs)) < 0.8 * len(labels):
-            return [str(label).strip() for label in labels]
-    if not any(cells["position"]):
+    owners, has_positions = list(map(hash, records.owners())), any(records.cells["position"])
+    lists, rows = len(set(owners)), records.rows
+    runs = [] if has_positions else [*accumulate(map(ne, owners, [None, *owners]), initial=0)][1:]
+    # A list has a number, a row or a run of rows, unless that would leave lists too short. A few
+    # lists in two runs are common in files that were corrected by hand, and are no repeats.
+    signs = (records.cells["list"], 1, 1.25), (rows, 1, 1.25), (runs, 1.2, 3)
+    for labels, more, length in signs:
+        pairs = zip(owners, labels, strict=True)
+        if (
+            1 < len(set(labels)) < len(labels)
+            and lists * more < len(set(pairs)) < len(rows) / length
+        ):
+            return [fold(str(label)) for label in labels]
+    return _restarts(records, owners) if has_positions else []
+
+
+def _restarts(records: Records, owners: list[int]) -> list[str]:
+    """A list starts again where position 1 returns, unless that is one response's second code."""
+    positions, has_codes = records.cells["position"], any(records.cells["code"])
+    places = {text: read_position(text) for text in set(positions)}
+    firsts = [*compress(owners, (places[text] == 1 for text in positions))]
+    if len(set(firsts)) == len(firsts) and 0 not in places.values():
         return []
-    # A list starts again where position 1 returns, unless that is one response's second code.
-    places = {text: read_position(text) for text in set(cells["position"])}
-    turns: Counter[Owner] = Counter()
-    starts: dict[Owner, tuple[int | None, str]] = {}
-    last: dict[Owner, int] = {}
-    found, has_codes = [], any(cells["code"])
-    for owner, position, text in zip(
-        records.owners(), cells["position"], records.texts, strict=True
-    ):
+    turns, last, found = Counter[int](), Counter[int](), []
+    starts: dict[int, tuple[int | None, str]] = {}
+    for owner, position, text in zip(owners, positions, records.texts, strict=True):
         first, first_text = starts.setdefault(owner, (place := places[position], text))
-        if place in (0, 1) and place == first and last.get(owner, 0) > place:
+        if place in (0, 1) and place == first and last[owner] > place:
             turns[owner] += text != first_text or not has_codes
         last[owner] = place or 0
-        found.append(turns[owner])
+        found.append(turns.get(owner, 0))
     return list(map(str, found)) if any(found) else []

@@ -102,6 +102,8 @@ class Problems:
         self.count = 0
 
     def add(self, row: int, cause: str, *choices: Choice) -> None:
+        if self.lines[-1:] == [f"Row {row}: {cause}"]:
+            return
         self.count += 1
         if self.count <= MAX_PROBLEMS:
             self.lines.append(f"Row {row}: {cause}")

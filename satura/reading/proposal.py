@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice, takewhile
 
 from coding.normalise import fold, tidy
@@ -10,16 +9,9 @@ from satura.reading import qualtrics
 from satura.reading.grids import Grid, Row, Source, open_grids
 from satura.reading.headings import Heading, interpret, numbers_in, stem
 from satura.reading.layout import FIELDS, Layout, unpack
+from satura.reading.naming import name_concepts
 from satura.reading.options import Choice, FileError, ReadOptions
-from satura.reading.questions import (
-    LINE_BREAK,
-    Question,
-    group_boxes,
-    has_words,
-    holding_lists,
-    name_concepts,
-    share_with,
-)
+from satura.reading.questions import Question, group_boxes, has_words, holding_lists, share_with
 from satura.reading.sheets import Sheet, find_sheet, top_rows
 
 ROLES = (*FIELDS, "background", "ignore")
@@ -35,7 +27,7 @@ def find_layout(source: Source, options: ReadOptions) -> Layout:
     grids = open_grids(source, options)
     sheet = qualtrics.find_export(grids) or find_sheet(grids, FIELDS, options, "responses")
     lines = sheet.grid if sheet.grid.sheet else grids[-1]
-    if len(sheet.roles) < 2 and not sheet.labels and _is_anthropac(lines):
+    if len(sheet.roles) < 2 and not sheet.labels and _is_anthropac(sheet.grid):
         grid = lines._replace(rows=lambda: _anthropac_rows(lines))
         sheet = Sheet(grid, 0, ["#", "item"], {"participant": [0], "response": [1]}, sheet.notes)
         return Layout(sheet, [Question("", [1], concept=options.concept or "")])
@@ -73,10 +65,8 @@ class _Proposal:
 
     def _skip_rows(self, count: int | None) -> None:
         """Find the rows that hold no participant's lists, and take the texts of the others."""
-        sheet, rows = self.sheet, []
-        with suppress(FileError):  # Reading the records names the faulty rows.
-            for _, cells in islice(sheet.rows(), count):
-                rows.append(cells)
+        sheet = self.sheet
+        rows = [cells for _, cells in islice(sheet.rows(), count)]
         patterns = {"assignmentstatus": "rejected"}
         names = [fold(name).replace(" ", "") for name in sheet.columns]
         if sheet.labels or "responseid" in names:
@@ -96,14 +86,21 @@ class _Proposal:
         """Whether a column's cells bear out its heading."""
         texts, role = self.texts[at], heading.role
         if self.sheet.labels:
-            return role in ("participant", "group", "background", "ignore") and bool(texts)
+            is_embedded = (
+                role == "concept"
+                and heading.certain
+                and "QID" not in "".join(self.sheet.ids[at:][:1])
+            )
+            return bool(texts) and (
+                is_embedded or role in ("participant", "group", "background", "ignore")
+            )
         if role in ("response", "code"):
             return heading.certain or heading.number is not None or has_words(texts)
         if role == "position" and not heading.certain:
             return not has_words([text for text in texts if text != "NA"])
         if role == "concept" and not texts:
             return not self.layout.skipped
-        return role == "ignore" or share_with(LINE_BREAK, texts) <= 0.5
+        return role == "ignore" or share_with(texts) <= 0.5
 
     def _written(self) -> list[int]:
         """The columns of words that have no role."""
@@ -148,8 +145,14 @@ class _Proposal:
     def _column_per_person(self) -> None:
         sheet = self.sheet
         if not self.chosen.get("response"):
-            sheet.roles["response"] = sorted(sheet.roles.get("response", []) + self._written())
+            written = sorted(sheet.roles.get("response", []) + self._written())
+            # Beside a series such as O1, O2 and O3, other columns are not people.
+            series = max(
+                (q.boxes for q in group_boxes(sheet, written, self.texts)), key=len, default=[]
+            )
+            sheet.roles["response"] = series if 1 < len(series) > len(written) / 2 else written
         sheet.require_single("concept")
+        sheet.notes.append(f"Each of these is one person: {sheet.quoted(sheet.roles['response'])}.")
         for at in sheet.roles["response"]:
             person = sheet.columns[at] or f"column {at + 1}"
             question = Question("", [at], "", [], self.concept, sheet.index("concept"), person)
@@ -197,9 +200,8 @@ class _Proposal:
             return
         sheet.require_single("concept")
         self._check_boxes(boxes, codes)
-        self.layout.questions = [
-            Question("", boxes, "", codes, self.concept, sheet.index("concept"))
-        ]
+        column = sheet.index("concept")
+        self.layout.questions = [Question("", boxes, "", codes, self.concept, column)]
         keys = {stem(name) for form in forms for name, _ in form}
         if not (self.concept or any(key[2:].isalpha() and not interpret(key) for key in keys)):
             choices = [sheet.choice("concept", [at]) for at in self._written()[:4]]
@@ -217,14 +219,10 @@ class _Proposal:
             free = [at for at in sheet.unassigned() if NO_HEADING.fullmatch(sheet.columns[at])]
             beside = [at for at in takewhile(free.__contains__, after) if self.texts[at]]
             if beside and sheet.header_row:
-                raise FileError(
-                    f"“{self.texts[beside[0]][0][:40]}” is beside a response, in a column with no "
-                    "heading.",
-                    choices=[
-                        sheet.choice("response", boxes + beside, "{} all hold responses"),
-                        sheet.choice("ignore", beside, "Leave out {}"),
-                    ],
-                )
+                choices = [sheet.choice("response", boxes + beside, "{} all hold responses")]
+                choices.append(sheet.choice("ignore", beside, "Leave out {}"))
+                cell = self.texts[beside[0]][0][:40]
+                raise FileError(f"“{cell}” is beside a response, under no heading.", "", choices)
         if "code" not in self.chosen or len(boxes) == 1:
             sheet.require_single("code", series=len(boxes) != 1)
         if boxes and codes and len(boxes) != len(codes):
@@ -259,9 +257,9 @@ class _Proposal:
 
 def _is_anthropac(grid: Grid) -> bool:
     """A free list has one entry to a line, and "#" before each respondent."""
-    rows = top_rows(grid)
-    single = all(sum(map(bool, cells)) == 1 for _, cells in rows)
-    return single and any("".join(cells).lstrip().startswith("#") for _, cells in rows[:5])
+    rows = [cells for _, cells in top_rows(grid)]
+    single = 2 * sum(sum(map(bool, cells)) == 1 for cells in rows) > len(rows)
+    return single and any("".join(cells).lstrip().startswith("#") for cells in rows[:5])
 
 
 def _anthropac_rows(grid: Grid) -> Iterator[Row]:

@@ -26,7 +26,7 @@ def _export(grid: Grid) -> Sheet | None:
             ids = [match[1] if (match := IMPORT_ID.match(cell)) else "" for cell in cells]
             return _sheet(grid, number, names, labels, ids)
         if any(
-            fold(name) in OWN_COLUMNS
+            re.sub(r"[ _]", "", fold(name)) in OWN_COLUMNS
             and (name != "V1" or fold(label) == "responseid")
             and len(label.strip()) > 5
             and not OWN_ANSWER.search(label)

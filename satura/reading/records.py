@@ -62,7 +62,7 @@ class Records:
         for role in ("participant", "group", "concept", "category"):
             column = self.cells[role]
             names = (
-                {c: _shown(c) for c in set(column)} if role == "participant" else spellings(column)
+                {c: _shown(c) for c in {*column}} if role == "participant" else spellings(column)
             )
             self.cells[role] = [names[cell] for cell in column]
 
@@ -98,11 +98,9 @@ def build_dataset(records: Records, required: list[str], text_is_code: bool) -> 
         if not (participant and concept and (group or "group" not in required)):
             names = {"participant": participant, "group": group, "concept": concept}
             if missing := [role for role in required if not names[role]]:
-                blank = Choice(
-                    f"Leave out rows with no {missing[0]}", {"skip_rows": {missing[0]: ""}}
-                )
+                skip = Choice("Leave such rows out", {"skip_rows": dict.fromkeys(missing, "")})
                 cause = f"it has a response but no {' or '.join(missing)}."
-                problems.add(row, cause, FILL_DOWN, blank)
+                problems.add(row, cause, FILL_DOWN, skip)
         owner = participant, group, concept
         lengths[owner] = length = lengths.get(owner, 0) + 1
         if (position := positions[place]) is None and place.strip():
@@ -124,5 +122,5 @@ def build_dataset(records: Records, required: list[str], text_is_code: bool) -> 
 
 
 def read_position(text: str) -> int | None:
-    match = re.fullmatch(r"\s*([0-9]{1,9})(?:[.,]0*)?\s*", text)
+    match = re.fullmatch(r"(\d{1,9})(?:[.,]0*)?", text.strip())
     return int(match[1]) if match else None

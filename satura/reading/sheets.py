@@ -225,7 +225,7 @@ def _has_row_names(grid: Grid, names: list[str], rows: list[list[str]]) -> bool:
     return (
         (grid.quoted or grid.delimiter == "\t")
         and {len(cells) for cells in rows} == {len(names) + 1}
-        and len({cells[0] for cells in rows if cells[0].isdigit()}) == len(rows)
+        and len({cells[0] for cells in rows if NUMBER.fullmatch(cells[0])}) == len(rows)
         and any(cells[-1].strip() for cells in rows)
     )
 

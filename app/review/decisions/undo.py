@@ -53,7 +53,9 @@ def can_undo(kind: str, details: dict[str, Any]) -> bool:
 
 def still_to_undo(account_id: int, recoding: bool) -> sa.ColumnElement[bool]:
     """Selects a coder's actions that they have not undone, in the first or the second coding."""
-    kinds = [Kind.RECODE] if recoding else sorted(set(Kind) - {Kind.UNDO, Kind.RECODE})
+    # A whole table of codes is too much to undo by one keystroke too many.
+    others = {Kind.UNDO, Kind.RECODE, Kind.OUTSIDE, Kind.PROPOSE}
+    kinds = [Kind.RECODE] if recoding else sorted(set(Kind) - others)
     return (actions.c.account_id == account_id) & actions.c.kind.in_(kinds) & ~IS_UNDONE
 
 

@@ -140,8 +140,14 @@ def bring_in(
     study_id: int, account_id: int | None, source: str, rows: list[CodedRow], use: Use
 ) -> str:
     """Returns what to tell the user. Bringing the same table in twice changes nothing more."""
-    with db.write(study_id) as session:
+    with db.read() as session:
         found = compare(session, study_id, rows)
+    with db.write(study_id) as session:
+        # Participants wait for this transaction, so only a quick check is repeated in it.
+        own = sa.select(*phrases.c["id", "decision_id"]).join(concepts).filter_by(study_id=study_id)
+        now = dict(session.run(own).all())
+        for changes in (found.waiting, found.conflicts):
+            changes[:] = [c for c in changes if now.get(c.phrase_id, 0) == c.decision_id]
         if use.propose:
             standing = proposed_for(session, study_id, (each.phrase_id for each in found.waiting))
             made_by = use.maker.made_by

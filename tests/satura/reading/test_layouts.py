@@ -141,6 +141,16 @@ SURVEYS = {
         [*CELLS[0], "dog", "cat"],
         [*CELLS[1][::-1], "cat", "dog"],
     ),
+    "Qualtrics with the concept as embedded data": qualtrics(
+        ["Q1", "cue"],
+        ["List the properties of the word above", "cue"],
+        *([cells[at], cue] for cells in CELLS for at, cue in enumerate(PETS)),
+    ),
+    "details above the table, and an empty last column": "# Exported\n# By Ann\n"
+    + table(
+        ["id", "dog_1", "dog_2", "cat_1", "cat_2", ""],
+        *([n, *boxes, ""] for n, boxes in enumerate(BOXES)),
+    ),
     "Qualtrics with spam": qualtrics(
         ["Status", "Q1", "Q2"],
         ["Tipo de respuesta", "dog", "cat"],
@@ -202,6 +212,7 @@ def test_age_and_gender_come_along_as_answers():
     [
         "id,cue,position,response\n1,x,1,a\n1,x,2,b\n1,x,1,c\n1,x,2,a",
         "id,cue,r1,r2\n1,x,a,b\n1,x,c,a",
+        'id,cue1,response1,cue2,response2\n1,x,"a\nb",x,"c\na"',
         'id,cue,response\n1,x,"a\nb"\n1,x,"c\na"',
         "id,session,cue,response\n1,2,x,c\n1,2,x,a\n1,1,x,a\n1,1,x,b",
     ],
@@ -228,3 +239,17 @@ def test_a_word_that_is_also_a_heading_does_not_move_the_header():
     assert lists_of(read(text, person_per="column", concept="x")) == {
         "x": [["red", "list", "word"], ["blue", "green", "red"]]
     }
+
+
+def test_a_person_whose_rows_come_again_later_has_two_lists():
+    runs = [("1", "abcd"), ("2", "abef"), ("1", "ghia")]
+    text = table(["id", "cue", "response"], *([who, "x", t] for who, texts in runs for t in texts))
+    with pytest.raises(FileError, match="“1” has 2 lists"):
+        read(text)
+    assert lists_of(read(text, repeats="first")) == {"x": [[*"abcd"], [*"abef"]]}
+
+
+def test_a_damaged_form_is_not_passed_over():
+    text = table(["id", "cue", "response"], [1, "x", form("a")], [2, "x", form("b")[:-1]])
+    with pytest.raises(FileError, match=r"Row 3: .* is not whole JSON"):
+        read(text)

@@ -245,7 +245,7 @@ def test_what_could_be_misread_is_read_rightly(text, expected):
     [
         ("id,concept,r1,r2,r3\n1,x,a,NA,NA\n2,x,b,c,NA\n3,x,a,b,c", "2 lists end in “NA”"),
         ("id,concept,r1,r2\n1,x,a,-99\n2,x,b,-99", "2 lists end in “-99”"),
-        ("id,concept,responses,Unnamed: 3\n1,x,a,b", "a column with no heading"),
+        ("id,concept,responses,Unnamed: 3\n1,x,a,b", "under no heading"),
         ("id,concept,response\n1,狗,忠诚，可爱\n2,狗,毛、忠诚", "--split comma"),
         ('id,concept,response\n1,x,"a, b"\n2,x,"b, c"\n3,x,"a\nc"', "--split newline"),
         (
