@@ -40,8 +40,9 @@ NAMES = {
     "category": ("category categories categoria kategorie categorie", "concepttype"),
     "status": ("status", ""),
     "list": (
-        "listnum listnumber listno listnr listid",
-        "session sesion sessione sitzung wave visit timepoint attempt repetition trial block",
+        """listnum listnumber listno listnr listid session sesion sessione sitzung wave visit
+        timepoint attempt repetition""",
+        "trial block",
     ),
     "background": (
         """age gender sex education handedness nationality country language nativelanguage edad
@@ -97,7 +98,7 @@ def interpret(heading: str) -> Heading | None:
         return None
     if len(words) > 1 and words[0] in ("coder", "rater", "codificador") and len(words[-1]) == 1:
         return Heading("code", False, ord(words[-1]))
-    if side := re.match(r"(Input|Answer)\.(.+)", heading):
+    if side := re.match(r"(?i)(input|answer)\.(\D.*)", heading):
         return _task_column(side[1], side[2])
     if not re.fullmatch("[0-9]{1,3}", words[-1]):
         return _meaning(words)
@@ -110,7 +111,7 @@ def interpret(heading: str) -> Heading | None:
 def _task_column(side: str, name: str) -> Heading:
     """Mechanical Turk heads what a worker was shown "Input.", and what they typed "Answer."."""
     meaning = interpret(name)
-    if side == "Input":
+    if side.lower() == "input":
         return Heading("concept", bool(meaning and meaning.role == "concept"))
     is_other = meaning and meaning.role in ("background", "ignore")
     return meaning if meaning and is_other else Heading("response", True)

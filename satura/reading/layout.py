@@ -1,5 +1,6 @@
 """A layout says which cells of a table hold lists, whose they are, and for which concept."""
 
+import ast
 import json
 import re
 import sys
@@ -87,13 +88,13 @@ class Layout:
 
 
 def unpack(cell: str) -> list[tuple[str, str]] | None:
-    """The names and texts in a cell of JSON, as jsPsych stores a form. None for any other cell."""
-    if cell.lstrip().startswith(('{"', '["', "{}", "[]")):
-        with suppress(ValueError, RecursionError):
-            value = json.loads(cell)
+    """The names and texts in a form stored as JSON, or in a Python list. None for other cells."""
+    if cell.lstrip().startswith(('{"', '["', "{'", "['", "{}", "[]")):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            value = ast.literal_eval(cell) if cell.lstrip()[1] == "'" else json.loads(cell)
             pairs = value.items() if isinstance(value, dict) else [("", value)]
             return [
-                (name, line.encode(errors="replace").decode().replace("\0", ""))
+                (str(name), line.encode(errors="replace").decode().replace("\0", ""))
                 for name, each in pairs
                 for text in (each if isinstance(each, list) else [each])
                 if isinstance(text, str)

@@ -31,6 +31,10 @@ def name_concepts(sheet: Sheet, questions: list[Question], options: ReadOptions)
     for question in questions:
         if fold(question.name) in map(fold, (*options.leave_out, *options.rename)):
             question.concept = question.name
+    # Beside bare names, it is a whole sentence that stands out.
+    usual = sorted(len(words_of(question.label)) for question in rest)[(len(rest) - 1) // 2 :][:1]
+    if rest == questions and not alike:
+        rest = [question for question in rest if len(words_of(question.label)) > usual[0] + 3]
     settled = {fold(name) for name in (*options.leave_out, *options.keep, *options.rename)}
     odd = [q for q in rest if settled.isdisjoint([fold(q.concept), fold(q.name)])]
     names = [question.name for question in odd]

@@ -241,7 +241,10 @@ class _Proposal:
     def _find_responses(self) -> None:
         """No heading says "response", so look for the one question that holds lists."""
         sheet = self.sheet
-        questions = group_boxes(sheet, self._written(), self.texts)
+        typed = [
+            at for at in self._written() if not any(sheet.ids) or re.search(r"QID\d+_", sheet.ids[at])
+        ]
+        questions = group_boxes(sheet, typed, self.texts)
         lists = holding_lists(sheet, questions, self.texts)
         if len(lists) == 1 and sheet.roles.keys() & {"participant", "concept"}:
             sheet.roles["response"] = lists[0].boxes

@@ -16,6 +16,7 @@ PIPED_TEXT = re.compile(r"\[Field-([^]]+)\]|\$\{\w+://Field/([^}]+)\}")
 DASH = re.compile(" [-–—] ")
 WORDS = re.compile(r"[\u3040-\u9fff]|[^\W_]+")
 FIRST_WORD = re.compile(r"\W*(\d+\W+)?[^\W\d_]++(?![\w-]*\d)")
+ASIDE = re.compile(r"(?i)\b(comments|feedback|comentarios|commenti|commentaires|anmerkungen)\b")
 LINE_BREAK = re.compile(r"[\r\n]")
 LIST_MARK = re.compile(r"\S\s*[\n\r,;|，、；]\s*\S|\S  +\S")
 ARTICLES = set(
@@ -88,7 +89,7 @@ def holding_lists(sheet: Sheet, asked: list[Question], texts: list[list[str]]) -
     def answers(question: Question) -> list[str]:
         return [text for at in question.boxes for text in texts[at] if text not in ("-99", "NA")]
 
-    written = [question for question in asked if _is_free_text(answers(question))]
+    written = [question for question in asked if _is_open(sheet, question, answers(question))]
     box_labels = Counter(_box_labels(sheet, question) for question in written)
 
     def is_series(question: Question) -> bool:
@@ -98,6 +99,9 @@ def holding_lists(sheet: Sheet, asked: list[Question], texts: list[list[str]]) -
 
     found = [q for q in written if is_series(q) or share_with(answers(q)) > 0.3]
     found = found or [q for q in written if share_with(answers(q), LIST_MARK) > 0.5]
+    # Where some lists are typed in one box, participants may have cut others in any way.
+    if any(len(question.boxes) == 1 for question in found):
+        found += [q for q in written if q not in found and share_with(answers(q), LIST_MARK) > 0.3]
     models = [words_of(question.label) for question in found[:20]]
 
     def is_worded_alike(question: Question) -> bool:
@@ -106,9 +110,11 @@ def holding_lists(sheet: Sheet, asked: list[Question], texts: list[list[str]]) -
     return [question for question in written if question in found or is_worded_alike(question)]
 
 
-def _is_free_text(answers: list[str]) -> bool:
-    """A rating scale has few answers, however many people give them."""
-    return has_words(answers) and (len(answers) < 40 or len(set(answers)) > 7)
+def _is_open(sheet: Sheet, question: Question, answers: list[str]) -> bool:
+    """A closed question has few answers, however many give them. Qualtrics marks text boxes."""
+    is_choice = sheet.ids and re.fullmatch(r"(\w+_)?QID\d+", sheet.ids[question.boxes[0]])
+    varied = len(answers) < 40 or len(set(answers)) > 7
+    return has_words(answers) and varied and not is_choice and not ASIDE.search(question.label)
 
 
 def _box_labels(sheet: Sheet, question: Question) -> tuple[str, ...]:

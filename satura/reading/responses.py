@@ -1,6 +1,7 @@
 """Read a file of responses, in any layout, for every command and the import page."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 from satura.dataset import Dataset
@@ -49,12 +50,9 @@ def read_layout(
     if need_participants and not layout.person_per:
         choices = [EACH_ROW, *[EACH_COLUMN] * (len(sheet.roles.get("response", [])) > 1)]
         choices += [sheet.choice("participant", [at]) for at in sheet.unassigned()[:3]]
-        sheet.require(
-            "participant", choices, "Satura needs to know whose list each response is in."
-        )
-    records = Records(
-        _reporting(layout, options, progress) if progress else layout.records(options)
-    )
+        sheet.require("participant", choices, "Satura must know whose list each response is in.")
+    found = layout.records(options)
+    records = Records(_reporting(found, sheet.grid.height, progress) if progress else found)
     if layout.has_json:
         records = Records(lists.unpack_forms(records, "concept" in sheet.roles, notes))
     if "concept" not in sheet.roles and not any(records.cells["concept"]):
@@ -82,19 +80,18 @@ def _into_lists(records: Records, layout: Layout, options: ReadOptions) -> Recor
         return records
     has_owners = any(records.cells["participant"])
     lists.drop_missing(records, options)
-    if (has_owners or options.split) and (
-        split := lists.split_lists(records, options, notes)
-    ) is not records:
+    split = lists.split_lists(records, options, notes) if has_owners or options.split else records
+    if split is not records:
         lists.drop_missing(records := split, options)
     if has_owners:
         lists.settle_repeats(records, options, notes)
     return records
 
 
-def _reporting(layout: Layout, options: ReadOptions, progress: Progress) -> Iterator[Record]:
-    for count, (row, texts) in enumerate(layout.records(options)):
+def _reporting(records: Iterator[Record], height: int, progress: Progress) -> Iterator[Record]:
+    for count, (row, texts) in enumerate(records):
         if count % 20_000 == 0:
-            progress(min(1, row / layout.sheet.grid.height))
+            progress(min(1, row / height))
         yield row, texts
 
 
@@ -131,6 +128,9 @@ def _remarks(layout: Layout, records: Records, dataset: Dataset) -> Iterator[str
     ]
     if after and len(layout.questions) == 1 < len(boxes):
         yield f"The column {sheet.quoted(after)}, beside the responses, is not read as one of them."
+    lists_read, runs = len(set(records.owners())), sum(1 for _ in groupby(records.owners()))
+    if all(names) and lists_read < runs < len(records.rows) / 3:
+        yield "Some lists stand in several places in the file, and their parts are joined."
     if twins := sorted(name for name in names if name != name.lower() and name.lower() in names):
         yield f"“{twins[0]}” and “{twins[0].lower()}” are read as two participants."
     if sheet.labels and "Finished" in sheet.columns:

@@ -151,6 +151,19 @@ SURVEYS = {
         ["id", "dog_1", "dog_2", "cat_1", "cat_2", ""],
         *([n, *boxes, ""] for n, boxes in enumerate(BOXES)),
     ),
+    "Qualtrics with a consent question and comments": table(
+        ["ResponseId", "Q1", "Q2", "Q3", "Q4"],
+        ["Response ID", "Do you agree?", "dog", "cat", "Any comments?"],
+        [
+            json.dumps({"ImportId": id_})
+            for id_ in ("_recordId", "QID1", "QID2_TEXT", "QID3_TEXT", "QID4_TEXT")
+        ],
+        *([f"R_{n}", "Yes, I do", *cells, "fun\nthanks"] for n, cells in enumerate(CELLS)),
+    ),
+    "lists as pandas writes them": table(
+        ["subject", "word", "features"],
+        *([n, word, str(own)] for word, lists in PETS.items() for n, own in enumerate(lists)),
+    ),
     "Qualtrics with spam": qualtrics(
         ["Status", "Q1", "Q2"],
         ["Tipo de respuesta", "dog", "cat"],
@@ -252,4 +265,12 @@ def test_a_person_whose_rows_come_again_later_has_two_lists():
 def test_a_damaged_form_is_not_passed_over():
     text = table(["id", "cue", "response"], [1, "x", form("a")], [2, "x", form("b")[:-1]])
     with pytest.raises(FileError, match=r"Row 3: .* is not whole JSON"):
+        read(text)
+
+
+def test_a_sentence_among_bare_names_is_doubted():
+    text = qualtrics(
+        ["Q1", "Q2", "Q3"], ["To warm up, name three animals", "dog", "cat"], ["a\nb"] * 3
+    )
+    with pytest.raises(FileError, match="--leave-out Q1"):
         read(text)
