@@ -242,7 +242,9 @@ class _Proposal:
         """No heading says "response", so look for the one question that holds lists."""
         sheet = self.sheet
         typed = [
-            at for at in self._written() if not any(sheet.ids) or re.search(r"QID\d+_", sheet.ids[at])
+            at
+            for at in self._written()
+            if not any(sheet.ids) or re.search(r"QID\d+_", sheet.ids[at])
         ]
         questions = group_boxes(sheet, typed, self.texts)
         lists = holding_lists(sheet, questions, self.texts)
