@@ -68,6 +68,7 @@ def rolling_participants(
         short *= _SURPRISE[standings[0].rule.kind] * futures.chances[group].mean()
         room = np.array([standing.last for standing in standings]) - futures.promised[group, 0]
         most = np.minimum(max(weights @ room / per_participant, room.max()), weights @ lists)
-        paid = np.minimum(fewest + (short * rng.exponential(size=len(short))).round(), most)
+        # Most studies have few, and some have many, when a slow sample shows itself late.
+        paid = np.minimum(fewest + (short * rng.gamma(0.4, 2, len(short))).round(), most)
         people += np.ceil(paid - 1e-9).astype(int)
     return people

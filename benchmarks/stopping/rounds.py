@@ -58,7 +58,7 @@ def compare_rounds():
     rows = []
     for leaning in Leaning:
         for kind, concepts in DESIGNS:
-            runs = 100 if leaning == Leaning.BALANCED else 15
+            runs = 80 if leaning == Leaning.BALANCED else 10
             studies = [simulated(FITTED, kind, concepts, seed, leaning) for seed in range(runs)]
             at_target = _share(study.truly_at_target for study in studies)
             rows.append((leaning, kind, concepts, *_figures(studies), f"{at_target:.1%}"))

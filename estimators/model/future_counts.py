@@ -19,6 +19,8 @@ _SINGLE_STEPS, _GROWTH = 100, 1.03
 # The work is about this many numbers for each count, as far as the limits on draws allow.
 _CELLS = 1_000_000
 _MOST_DRAWS = 600
+# A property enters a list only once, so counts vary a little less than Poisson ones.
+_DISPERSION = 0.85
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,9 @@ def simulate_counts(
         third = added * Q2[at] * (twice / (once + twice))[drawn.curves]
         means = np.stack([new, second, third, (mentions - new - second - third).clip(0)])
         # Only the variance of a step matters to the sum of many, and even noise is the quickest.
-        noise = (rng.random(means.shape, dtype=np.float32) - 0.5) * np.sqrt(12 * means)
+        noise = (rng.random(means.shape, dtype=np.float32) - 0.5) * np.sqrt(
+            12 * _DISPERSION * means
+        )
         new, second, third, other = means + noise
         U[at + 1] = U[at] + new + second + third + other
         Q1[at + 1] = (Q1[at] + new - second).clip(0)

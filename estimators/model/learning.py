@@ -47,7 +47,7 @@ MIXED = "mixed"
 KINDS = {
     "concrete": Kind(6.8, 2.75, 0.3),
     "abstract": Kind(5.8, 3.5, 0.6),
-    MIXED: Kind(6.3, 3.1, 0.8),
+    MIXED: Kind(6.3, 3.0, 1.1),
 }
 
 
@@ -82,7 +82,8 @@ class _Profiles(NamedTuple):
 
     def shape_weights(self) -> Floats:
         """Indexed by difficulty, shape and profile."""
-        harder = DIFFICULTIES[:, None, None] - self.difficulty
+        # Shape may change with difficulty, but the trend levels off away from the study's middle.
+        harder = 0.6 * np.tanh((DIFFICULTIES[:, None, None] - self.difficulty) / 0.6)
 
         def along(grid: Floats, centre: Floats, log_sd: Floats) -> Floats:
             offsets = np.arange(len(grid), dtype=np.float32)[:, None] - centre.astype(np.float32)
@@ -105,16 +106,16 @@ def _bell(z: Floats) -> Floats:
 def _prior(kind: Kind) -> Floats:
     """The centres of a profile's fields, and their scales. Those of the shape take in any shape."""
     fields = {
-        "difficulty": (kind.difficulty, 0.35),
+        "difficulty": (kind.difficulty, 0.55),
         "log_difficulty_sd": (-0.85, 0.5),
         "minority_log_odds": (-1, 1),
-        "minority_by_length": (-6, 7),
-        "minority_gap": (kind.minority_gap, 0.6),
+        "minority_by_length": (-9, 6),
+        "minority_gap": (kind.minority_gap, 0.5),
         "difficulty_by_length": (-1, 0.5),
-        "spread": (6, 2.5),
+        "spread": (6.3, 2.5),
         "log_spread_sd": (0, 0.5),
-        "spread_by_difficulty": (0, 0.7),
-        "skew": (3.5, 1.8),
+        "spread_by_difficulty": (0.4, 0.7),
+        "skew": (3.3, 1.8),
         "log_skew_sd": (-0.3, 0.5),
         "skew_by_difficulty": (0, 0.6),
     }
@@ -201,7 +202,7 @@ def learn(
 
     centres, scales = _prior(KINDS[kind])
     reach = np.array(
-        [3 if name == "difficulty" and len(counts) else 1 for name in _Profiles._fields]
+        [2 if name == "difficulty" and len(counts) else 1 for name in _Profiles._fields]
     )
     values = sample_posterior(centres, scales, log_likelihood, PROFILES, rng, reach)
     return PopulationModel(_Profiles(*values.T), lengths)

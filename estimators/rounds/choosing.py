@@ -13,13 +13,21 @@ from estimators.rounds.sittings import Limits, Wish, cheapest_lists, seat
 
 def best_wish(ahead: Lookahead, limits: Limits) -> Wish:
     """The round that costs least in the end, in minutes and in the price of its rounds."""
-    tried: list[tuple[float, Wish]] = []
-    for later_costs in _candidates(ahead):
-        wish = _wish(ahead, limits, later_costs)
+
+    def priced(wish: Wish) -> tuple[float, Wish]:
         played = RoundCourses(ahead).play(seat(wish, limits, ahead.sitting.longest, None)).finish()
-        tried.append((played.minutes.mean() + ahead.round_price * played.rounds.mean(), wish))
+        return played.minutes.mean() + ahead.round_price * played.rounds.mean(), wish
+
+    # Later rounds are played by the tables. Unless their own choice competes, a round that only
+    # puts the work off could come out best time after time.
+    by_tables = RoundCourses(ahead).wish(limits.most > limits.have, limits.most)
+    tried = [
+        priced(Wish(*(np.median(each, axis=1, keepdims=True).astype(int) for each in by_tables)))
+    ]
+    for later_costs in _candidates(ahead):
+        tried.append(priced(_wish(ahead, limits, later_costs)))
         # Past the first few, each candidate takes more rounds, and once dearer they stay so.
-        if len(tried) > 4 and tried[-1][0] > tried[-2][0] + ahead.round_price / 4:
+        if len(tried) > 5 and tried[-1][0] > tried[-2][0] + ahead.round_price / 4:
             break
     return min(tried, key=lambda candidate: candidate[0])[1]
 

@@ -49,10 +49,11 @@ class RoundCourses:
             pausing = (self.lists < futures.minimum) & (futures.two_stage | budgeted)
             most = np.where(pausing, futures.minimum, futures.last)
             limits = Limits(self.lists, futures.minimum, most, futures.weights, futures.groups)
-            self.play(seat(self._wish(unfinished, most), limits, self._ahead.sitting.longest, left))
+            self.play(seat(self.wish(unfinished, most), limits, self._ahead.sitting.longest, left))
         return self
 
-    def _wish(self, unfinished: Flags, most: Integers) -> Wish:
+    def wish(self, unfinished: Flags, most: Integers) -> Wish:
+        """The next round by the tables, for the number of rounds that they find cheapest."""
         ahead, futures = self._ahead, self._futures
         state = ahead.state(self.lists)
         to_the_last = ((futures.last - self.lists) * unfinished).astype(np.float32)

@@ -19,7 +19,7 @@ MOST_ROUNDS_AHEAD = 6
 _LEVELS = 14
 _FITTED_FUTURES = 6000
 # A list costs more in a later round, and most in the last, because their sittings are shorter.
-_LATER, _LAST = 1.02, 1.15
+_LATER, _LAST = 1.01, 1.05
 NEVER = 1e12
 
 
@@ -62,7 +62,7 @@ class Lookahead:
         further = (futures.ends - futures.promised).mean(axis=1).clip(1)
         length = min(float(futures.weights @ further / further.max()), sitting.longest)
         self._list_price = sitting.fixed_minutes / length + sitting.minutes_per_concept
-        self._highest = max(float(futures.shortfall[-1].max()), 0.6)
+        self._highest = max(float(np.quantile(futures.shortfall_at(futures.fewest), 0.99)), 0.6)
         self._edges = (self._highest * np.linspace(0, 1, _LEVELS + 1) ** 1.5).astype(np.float32)
         lines = _fit_lines(futures)
         self.costs, self.aims = self._induce(lines)
