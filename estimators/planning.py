@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.forecast import rolling_participants
-from estimators.model.curves import Floats, Integers
+from estimators.model.curves import Flags, Floats, Integers
 from estimators.model.future_counts import FutureCounts, simulate_counts, step_of
 from estimators.model.futures import Futures, Standing
 from estimators.model.learning import PROFILES, PopulationModel, learn
@@ -108,17 +108,17 @@ def plan(
     )
 
 
-def _sized(rule: Rule, counts: FutureCounts, reached: Floats) -> Rule:
+def _sized(rule: Rule, counts: FutureCounts, reached: Flags) -> Rule:
     if rule.kind != RuleKind.FIXED:
         return rule
-    size = max(_equal_lists(counts, reached, rule.assurance), rule.fewest_lists)
+    shares = reached.mean(axis=(1, 2))
+    size = max(int(_equal_lists(counts, shares, rule.assurance)), rule.fewest_lists)
     return replace(rule, max_lists=min(size, rule.max_lists))
 
 
-def _equal_lists(counts: FutureCounts, reached: Floats, share: float) -> int:
-    """The fewest lists after which `share` of the samples have truly reached the target."""
-    enough = reached.mean(axis=(1, 2)) >= share
-    return int(counts.lists[enough.argmax() if enough.any() else -1])
+def _equal_lists(counts: FutureCounts, shares: Floats, wanted: Floats | float) -> Integers:
+    """The fewest lists at which `shares`, of samples truly at target by step, reach `wanted`."""
+    return counts.lists.take((shares < wanted).sum(axis=0), mode="clip")
 
 
 class _Taken(NamedTuple):
@@ -130,7 +130,7 @@ class _Taken(NamedTuple):
     rounds: Range | None
 
 
-def _plan(counts: FutureCounts, reached: Floats, rule: Rule, design: Design, seed: int) -> Plan:
+def _plan(counts: FutureCounts, reached: Flags, rule: Rule, design: Design, seed: int) -> Plan:
     simulated, groups = reached.shape[1], design.groups
     standings = [Standing(rule, State.COLLECTING, 0, None)] * simulated
     futures = Futures(standings, np.full(simulated, design.concepts / simulated), counts)
@@ -149,21 +149,21 @@ def _plan(counts: FutureCounts, reached: Floats, rule: Rule, design: Design, see
         for each in (taken.lists, taken.lists * counts.drawn.list_lengths)
     )
     steps = step_of(counts.lists, taken.lists)[None]
-    at_target = float(np.take_along_axis(reached, steps, axis=0).mean())
-    equal = min(
-        max(_equal_lists(counts, reached, at_target), taken.lists.min(), 1), taken.lists.max()
-    )
+    at_target = np.take_along_axis(reached, steps, axis=0)[0].mean(axis=0)
+    # The fixed design is sized for each study apart, as if its concepts were known beforehand.
+    equal = _equal_lists(counts, reached.mean(axis=1), at_target)
+    equal = equal.clip(taken.lists.min(axis=0), taken.lists.max(axis=0)).clip(1)
     return Plan(
         rule,
         Range.of(people),
         lists,
         responses,
-        at_target,
+        float(at_target.mean()),
         float(np.mean(taken.lists >= rule.max_lists)),
         Range.of(taken.minutes * times),
         taken.rounds,
         float(np.mean(people == design.budget)),
-        _fixed_design(int(equal), design),
+        _fixed_design(int(Range.of(equal).middle), design),
     )
 
 

@@ -18,14 +18,17 @@ Floats = NDArray[Any]
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-_LOG_CHANCES = np.arange(-12, 0.1, 0.25)
-CHANCES = -np.expm1(-np.exp(_LOG_CHANCES) * 2.5)
+# The log of the mentions that a property would get in one list, if repeats counted.
+_LOG_RATES = np.log(2.5) + np.arange(-12, 0.1, 0.25)
+CHANCES = -np.expm1(-np.exp(_LOG_RATES))
 DIFFICULTIES = np.arange(0, 7.6, 0.25)
 SPREADS = np.array([0.15, 0.4, 0.65, 0.9, 1.15, 1.45, 1.8, 2.3, 3.0, 4.0])
 SKEWS = np.array([-1.0, -0.5, 0.01, 0.5, 1.1, 2.0, 3.5])
+SHAPES = len(SPREADS) * len(SKEWS)
 _UNCOVERED = 0.25
 # Keeps products clear of the numbers so small that processors slow down on them.
 TINY = 1e-12
+# Keeps a count that is expected to be 0 from ruling out every other curve.
 _LEAST_VARIANCE = 0.1
 
 
@@ -47,7 +50,7 @@ def _at_each_difficulty(spread: float, skew: float) -> Floats:
     log_lists = np.linspace(-3, 12, 76)
     uncovered = np.exp(-np.exp((log_lists[:, None] + log_rates).clip(max=4))) @ density
     shifts = np.interp(-_UNCOVERED, -uncovered, log_lists) - DIFFICULTIES
-    edges = np.log(2.5) + (_LOG_CHANCES[1:] + _LOG_CHANCES[:-1]) / 2
+    edges = (_LOG_RATES[1:] + _LOG_RATES[:-1]) / 2
     below = np.interp(edges - shifts[:, None], log_rates, density.cumsum() - density / 2)
     return np.diff(below, prepend=0, append=1).clip(TINY)
 
@@ -74,7 +77,7 @@ class ExpectedCounts(NamedTuple):
     log_determinants: Floats
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=128)
 def expected_counts(lists: int) -> ExpectedCounts:
     """After that many lists, given how many mentions they hold."""
     never, odds = np.exp((lists * np.log1p(-CHANCES)).clip(-40)), CHANCES / (1 - CHANCES)

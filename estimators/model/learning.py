@@ -1,9 +1,9 @@
 """What a study's samples say about the populations behind them.
 
-Each concept follows one of `curves`. A *profile* says how a study's concepts are spread
-over those curves. The model holds many profiles, drawn from their posterior given the counts of
-all the samples. What it does not know is thus wrong for every concept alike, as it is in a real
-study, and does not even out in a total.
+Each concept follows one of the `curves`, and one of the `profiles` says how a study's concepts are
+spread over them. The model holds many profiles, drawn from their posterior given the counts of all
+the samples. What it does not know is thus wrong for every concept alike, as it is in a real study,
+and does not even out in a total.
 """
 
 from collections.abc import Sequence
@@ -15,8 +15,7 @@ import numpy as np
 from estimators.counts import Counts
 from estimators.model.curves import (
     DIFFICULTIES,
-    SKEWS,
-    SPREADS,
+    SHAPES,
     TINY,
     Floats,
     Integers,
@@ -24,102 +23,12 @@ from estimators.model.curves import (
     population_of,
 )
 from estimators.model.posterior import sample_posterior
+from estimators.model.profiles import KINDS, MIXED, Profiles, prior
 
 PROFILES = 192
 # More samples than this would take longer, and narrow the ranges beyond what the curves can bear.
 _MOST_SAMPLES = 240
 _LENGTH_CLASSES = 8
-# The share of concepts that are unlike the rest of their study.
-_ODD_SHARE = 0.004
-_SHAPES = len(SPREADS) * len(SKEWS)
-
-
-class Kind(NamedTuple):
-    """Typical concepts: the properties in a list, their difficulty, and a minority's excess."""
-
-    list_length: float
-    difficulty: float
-    minority_gap: float
-
-
-MIXED = "mixed"
-# Set to resemble the concepts of CPN-27 and CPN-120.
-KINDS = {
-    "concrete": Kind(6.8, 2.75, 0.3),
-    "abstract": Kind(5.8, 3.5, 0.6),
-    MIXED: Kind(6.3, 3.0, 1.1),
-}
-
-
-class _Profiles(NamedTuple):
-    """Each field has a value for each profile. Spread and skew are positions on their grids."""
-
-    difficulty: Floats
-    log_difficulty_sd: Floats
-    # A minority, such as a study's abstract concepts, can be harder or easier than the rest.
-    minority_log_odds: Floats
-    minority_by_length: Floats
-    minority_gap: Floats
-    difficulty_by_length: Floats
-    spread: Floats
-    log_spread_sd: Floats
-    spread_by_difficulty: Floats
-    skew: Floats
-    log_skew_sd: Floats
-    skew_by_difficulty: Floats
-
-    def difficulty_weights(self, log_lengths: Floats) -> Floats:
-        """Indexed by class of list length, difficulty and profile."""
-        centres = self.difficulty + self.difficulty_by_length * log_lengths[:, None, None]
-        offsets = DIFFICULTIES[:, None] - centres
-        sd = np.hypot(np.exp(self.log_difficulty_sd), 0.12)
-        log_odds = self.minority_log_odds + self.minority_by_length * log_lengths[:, None, None]
-        minority = (1 + np.tanh(log_odds / 2)) / 2
-        offsets = offsets + minority.mean(axis=0) * self.minority_gap
-        usual = (1 - minority) * _bell(offsets / sd)
-        usual += minority * _bell((offsets - self.minority_gap) / sd)
-        return ((1 - _ODD_SHARE) * usual + _ODD_SHARE / len(DIFFICULTIES)).astype(np.float32)
-
-    def shape_weights(self) -> Floats:
-        """Indexed by difficulty, shape and profile."""
-        # Shape may change with difficulty, but the trend levels off away from the study's middle.
-        harder = 0.6 * np.tanh((DIFFICULTIES[:, None, None] - self.difficulty) / 0.6)
-
-        def along(grid: Floats, centre: Floats, log_sd: Floats) -> Floats:
-            offsets = np.arange(len(grid), dtype=np.float32)[:, None] - centre.astype(np.float32)
-            return _bell(offsets / np.hypot(np.exp(log_sd), 0.4).astype(np.float32))
-
-        spread = self.spread + self.spread_by_difficulty * harder
-        skew = self.skew + self.skew_by_difficulty * harder
-        spreads = along(SPREADS, spread, self.log_spread_sd)[:, :, None]
-        skews = along(SKEWS, skew, self.log_skew_sd)[:, None]
-        return (spreads * skews).reshape(len(DIFFICULTIES), _SHAPES, -1)
-
-
-def _bell(z: Floats) -> Floats:
-    """Normal weights that sum to 1 along the second axis."""
-    squares = (z * z).astype(np.float32)
-    weights = np.exp((squares.min(axis=1, keepdims=True) - squares).clip(-28) / 2)
-    return weights / weights.sum(axis=1, keepdims=True)
-
-
-def _prior(kind: Kind) -> Floats:
-    """The centres of a profile's fields, and their scales. Those of the shape take in any shape."""
-    fields = {
-        "difficulty": (kind.difficulty, 0.55),
-        "log_difficulty_sd": (-0.85, 0.5),
-        "minority_log_odds": (-1, 1),
-        "minority_by_length": (-9, 6),
-        "minority_gap": (kind.minority_gap, 0.5),
-        "difficulty_by_length": (-1, 0.5),
-        "spread": (6.3, 2.5),
-        "log_spread_sd": (0, 0.5),
-        "spread_by_difficulty": (0.4, 0.7),
-        "skew": (3.3, 1.8),
-        "log_skew_sd": (-0.3, 0.5),
-        "skew_by_difficulty": (0, 0.6),
-    }
-    return np.array([fields[name] for name in _Profiles._fields]).T
 
 
 class Drawn(NamedTuple):
@@ -133,7 +42,7 @@ class Drawn(NamedTuple):
 class PopulationModel:
     """Made by `learn`."""
 
-    profiles: _Profiles
+    profiles: Profiles
     # The mean list lengths of the samples learnt from, or of typical concepts.
     lengths: Floats
 
@@ -148,18 +57,18 @@ class PopulationModel:
         known = rng.choice(self.lengths, (len(self.lengths), draws))
         lengths = known[rng.integers(len(known), size=size), np.arange(draws)]
         lengths[read] = ((counts[:, 2] + self.lengths.mean()) / (counts[:, 0] + 1))[:, None]
-        likelihood = np.ones((len(readings), len(DIFFICULTIES), _SHAPES), dtype=np.float32)
+        likelihood = np.ones((len(readings), len(DIFFICULTIES), SHAPES), dtype=np.float32)
         likelihood[read] = _likelihood(counts)
         profile = np.arange(draws) % len(self.profiles.difficulty)
-        profiles = _Profiles(*(field[:draws] for field in self.profiles))
+        profiles = Profiles(*(field[:draws] for field in self.profiles))
         shapes = profiles.shape_weights()
         classes, log_lengths = _length_classes(lengths, self.lengths)
-        prior = profiles.difficulty_weights(log_lengths).transpose(0, 2, 1)[classes, profile]
+        expected = profiles.difficulty_weights(log_lengths).transpose(0, 2, 1)[classes, profile]
         fit = (likelihood.transpose(1, 0, 2) @ shapes).transpose(1, 2, 0)[:, profile]
-        difficulty = _pick(prior * fit, rng)
+        difficulty = _pick(expected * fit, rng)
         own = likelihood[np.arange(len(readings))[:, None], difficulty]
         shape = _pick(own * shapes.transpose(0, 2, 1).copy()[difficulty, profile], rng)
-        return Drawn(difficulty * _SHAPES + shape, lengths.astype(np.float32))
+        return Drawn(difficulty * SHAPES + shape, lengths.astype(np.float32))
 
     def populations(self, readings: Sequence[Counts | None], seed: int = 0) -> list[Floats]:
         """One possible study: for each sample, the chances of its properties."""
@@ -171,7 +80,7 @@ class PopulationModel:
 def typical_model(kind: str) -> PopulationModel:
     """A model that is sure that the concepts are typical of their kind."""
     lengths = learn(kind=kind).lengths
-    return PopulationModel(_Profiles(*_prior(KINDS[kind])[0][:, None]), lengths)
+    return PopulationModel(Profiles(*prior(KINDS[kind])[0][:, None]), lengths)
 
 
 def is_readable(reading: Counts | None) -> bool:
@@ -195,17 +104,17 @@ def learn(
     likelihood = _likelihood(counts).transpose(1, 0, 2).copy()
 
     def log_likelihood(values: Floats) -> Floats:
-        profiles = _Profiles(*values.T)
+        profiles = Profiles(*values.T)
         fit = likelihood @ profiles.shape_weights()
         weights = profiles.difficulty_weights(log_lengths)[classes]
         return np.log(np.einsum("dip,idp->ip", fit, weights)).sum(axis=0, dtype=float)
 
-    centres, scales = _prior(KINDS[kind])
+    centres, scales = prior(KINDS[kind])
     reach = np.array(
-        [2 if name == "difficulty" and len(counts) else 1 for name in _Profiles._fields]
+        [2 if name == "difficulty" and len(counts) else 1 for name in Profiles._fields]
     )
     values = sample_posterior(centres, scales, log_likelihood, PROFILES, rng, reach)
-    return PopulationModel(_Profiles(*values.T), lengths)
+    return PopulationModel(Profiles(*values.T), lengths)
 
 
 def _length_classes(lengths: Floats, known: Floats) -> tuple[Integers, Floats]:
@@ -217,10 +126,10 @@ def _length_classes(lengths: Floats, known: Floats) -> tuple[Integers, Floats]:
 
 
 def _likelihood(counts: Integers) -> Floats:
-    """Of each sample at each difficulty and shape, with Q1, Q2 and the rest of S_obs as Poisson."""
+    """Of each sample at each difficulty and shape, from its Q1, Q2 and S_obs given its U."""
     T, S_obs, U, Q1, Q2 = counts.T
     observed = np.stack([Q1, Q2, S_obs - Q1 - Q2], axis=1) / (U / T)[:, None]
-    log = np.empty((len(counts), len(DIFFICULTIES) * _SHAPES), dtype=np.float32)
+    log = np.empty((len(counts), len(DIFFICULTIES) * SHAPES), dtype=np.float32)
     for lists in np.unique(T).tolist():
         rows, (means, precisions, log_determinants) = lists == T, expected_counts(lists)
         own, weighted = observed[rows], np.einsum("kab,kb->ka", precisions, means)
@@ -228,7 +137,7 @@ def _likelihood(counts: Integers) -> Floats:
         distances = squares - 2 * own @ weighted.T + (weighted * means).sum(axis=1)
         log[rows] = -(distances * (U[rows] / lists)[:, None] + log_determinants) / 2
     relative = (log - log.max(axis=1, keepdims=True)).clip(np.log(TINY))
-    return np.exp(relative, dtype=np.float32).reshape(-1, len(DIFFICULTIES), _SHAPES)
+    return np.exp(relative, dtype=np.float32).reshape(-1, len(DIFFICULTIES), SHAPES)
 
 
 def _pick(weights: Floats, rng: np.random.Generator) -> Integers:

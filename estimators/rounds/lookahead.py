@@ -68,6 +68,7 @@ class Lookahead:
         self.costs, self.aims = self._induce(lines)
         means, sds = _own_moments(futures)
         self._handicaps = _handicaps(futures.steps, means, lines)
+        # The handicap moves a sample between levels, but not across the rule's own threshold.
         self._beyond = _chance_above(means + self._handicaps, sds, self._edges[:-1])
         self._beyond[:, :1] = _chance_above(means, sds, self._edges[:1])
         self._beyond = np.minimum(self._beyond, self._beyond[:, :1])
@@ -89,6 +90,7 @@ class Lookahead:
         overrun = (self.price(1) * left).repeat(_LEVELS, axis=1)
         for _ in range(2):
             overrun, aims = one_round_before((overrun + self.round_price) * (left > 0), 1)
+        # Nothing is looked up for 0 rounds; that entry only keeps the numbering.
         tables = [(overrun, aims)] * 2
         for rounds in range(2, MOST_ROUNDS_AHEAD + 1):
             tables.append(one_round_before(tables[-1][0], rounds))

@@ -80,7 +80,7 @@ def seat(wish: Wish, limits: Limits, longest: int, budget: Integers | int | None
     totals = np.array([weights[group] @ wanted[group] for group in groups])
     largest = np.array([wanted[group].max(axis=0) for group in groups])
     lengths = wish.concepts_each.copy()
-    people = np.maximum(np.ceil(totals / lengths - 1e-9), largest).astype(int)
+    people = np.maximum(np.ceil(totals / lengths - 1e-6), largest).astype(int)
     if budget is not None:
         # A budget counts people, so each of the last ones gets the longest sitting.
         over = people.sum(axis=0) > budget
@@ -92,7 +92,7 @@ def seat(wish: Wish, limits: Limits, longest: int, budget: Integers | int | None
         ceiling = have[group] + np.minimum(room[group], people[number])
         own = Limits(have[group], minimum[group], ceiling, weights[group], [])
         lists[group] = fill_places(own, (have + wanted)[group], people[number] * lengths[number])
-        needed = np.ceil(weights[group] @ lists[group] / people[number].clip(1) - 1e-9)
+        needed = np.ceil(weights[group] @ lists[group] / people[number].clip(1) - 1e-6)
         lengths[number] = needed.clip(0, lengths[number])
     return Seated(lists, people, lengths)
 
@@ -106,7 +106,9 @@ def fill_places(limits: Limits, aims: Integers, places: Integers) -> Integers:
     have, weights = limits.have.astype(np.float32), limits.weights.astype(np.float32)
     most = (limits.most - have).astype(np.float32)
     least = np.minimum((limits.minimum - have).clip(0), most, dtype=np.float32)
-    scarce = weights @ least > places
+    # Weights need not be whole, and rounding must not make an exact fit look too large.
+    room = places * (1 + 1e-6)
+    scarce = weights @ least > room
     aim = np.where(scarce, limits.minimum, aims).astype(np.float32)
     least, most = least * ~scarce, np.where(scarce, least, most)
 
@@ -117,7 +119,7 @@ def fill_places(limits: Limits, aims: Integers, places: Integers) -> Integers:
     low, high = np.full((2, len(places)), [[-10], [10]], dtype=np.float32)
     for _ in range(11):
         middle = (low + high) / 2
-        fits = weights @ lists_at(middle) <= places
+        fits = weights @ lists_at(middle) <= room
         low, high = np.where(fits, middle, low), np.where(fits, high, middle)
     lists = lists_at(low)
     claims = (lists_at(high) - lists).astype(float)

@@ -9,7 +9,7 @@ import click
 import numpy as np
 
 from estimators.counts import count
-from estimators.model.learning import KINDS, MIXED
+from estimators.model.profiles import KINDS, MIXED
 from estimators.planning import Design
 from estimators.populations import Population
 from estimators.rounds.lookahead import Leaning

@@ -20,6 +20,13 @@ def test_a_fixed_design_is_plain_arithmetic(design, participants):
     assert found.participants == (participants,) * 3
 
 
+@pytest.mark.parametrize("concepts", [123, 997, 10**6])
+def test_a_fixed_design_of_any_size_is_one_round(concepts):
+    design = Design(concepts, leaning=Leaning.BALANCED)
+    [found] = plan(learn(), [Rule(RuleKind.FIXED, max_lists=30)], design)
+    assert (found.rounds, found.participants) == ((1, 1, 1), (3 * concepts,) * 3)
+
+
 def test_the_fixed_rule_can_be_sized_to_match_the_assured_one():
     rules = [Rule(kind, max_lists=300) for kind in (RuleKind.FIXED, RuleKind.ASSURED)]
     fixed, assured = plan(POPULATIONS, rules, Design(100), size_fixed=True)

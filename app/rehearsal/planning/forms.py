@@ -6,7 +6,7 @@ from app.rehearsal.planning.jobs import OWN_DATA, PILOT, ROLLING
 from app.studies.forms import RuleForm
 from app.web.fields import NumberField, WholeNumberField, between
 from app.web.forms import Form
-from estimators.model.learning import MIXED
+from estimators.model.profiles import MIXED
 from estimators.planning import Design
 from estimators.rounds.lookahead import Leaning
 from satura.planning.plans import Prices
@@ -18,10 +18,10 @@ KINDS = {
 }
 SOURCES = KINDS | {OWN_DATA: "This study’s coded lists so far", PILOT: "A coded pilot file"}
 ADMISSIONS = {
-    ROLLING: "A few at a time, with coding as they come",
-    str(Leaning.BALANCED): "In rounds, with coding after each",
-    str(Leaning.FEWER_ROUNDS): "In rounds, leaning towards fewer rounds",
-    str(Leaning.LESS_MONEY): "In rounds, leaning towards less money",
+    ROLLING: "A few at a time",
+    str(Leaning.BALANCED): "In rounds",
+    str(Leaning.FEWER_ROUNDS): "In fewer rounds, for more money",
+    str(Leaning.LESS_MONEY): "In more rounds, for less money",
 }
 
 
