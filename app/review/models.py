@@ -128,6 +128,8 @@ class Decision(SQLModel, table=True):
 class DecisionPart(SQLModel, table=True):
     """A code that a decision gives. A split has several, each with its piece of the text."""
 
+    __table_args__ = IDS_NEVER_REUSED
+
     id: int = primary_key()
     decision_id: int = belongs_to("decision")
     code_id: int = belongs_to("code")

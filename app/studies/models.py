@@ -136,6 +136,7 @@ class Sample(SQLModel, table=True):
         partial_index(
             "ix_sample_stale", "study_id", "stale_since", where="stale_since IS NOT NULL"
         ),
+        IDS_NEVER_REUSED,
     )
 
     id: int = primary_key()

@@ -6,6 +6,7 @@ from sqlalchemy import Index, UniqueConstraint, text
 from sqlmodel import Field, SQLModel
 
 from app.db.columns import (
+    IDS_NEVER_REUSED,
     belongs_to,
     created,
     json_value,
@@ -60,6 +61,7 @@ class Participant(SQLModel, table=True):
         partial_index("ix_participant_holding", "holds_until", where="holds_until IS NOT NULL"),
         partial_index("ix_participant_left_out", "study_id", where="NOT included"),
         partial_index("ix_participant_preview", "started_at", where="source = 'preview'"),
+        IDS_NEVER_REUSED,
     )
 
     id: int = primary_key()

@@ -1,0 +1,31 @@
+"""A button on an old page never acts on something that has replaced what the page showed."""
+
+from app.studies.models import Sample
+from app.survey.models import Participant, Response
+from tests.app.exchange.studies import load, remove_latest
+from tests.app.factories import add_list, make_study, rows, sample_of
+from tests.app.html_forms import open_form
+
+
+def test_close_does_not_reach_a_concept_that_was_added_since(client, owner):
+    study = make_study(owner, ["dog", "cat"])
+    cat, pages = sample_of(study, "cat"), f"/studies/{study.id}"
+    close = open_form(client, f"{pages}/progress/{cat.id}", "Close this concept")
+    client.post(f"{pages}/concepts/{cat.concept_id}/remove")
+    open_form(client, f"{pages}/concepts", "Add").send(concepts="fish")
+
+    assert close.send().status_code == 404
+    assert [sample.closed for sample in rows(Sample)] == [False, False]
+
+
+def test_erase_does_not_reach_a_participant_who_came_since(client, owner):
+    study = make_study(owner)
+    load(study, "participant,concept,response\n1,dog,barks\n")
+    [imported] = rows(Participant)
+    page = f"/studies/{study.id}/participants/{imported.id}"
+    erase = open_form(client, page, "Erase this participant")
+    remove_latest(study)
+    add_list(study, "dog", ["wags"])
+
+    assert erase.send().status_code == 404
+    assert [response.text for response in rows(Response)] == ["wags"]
