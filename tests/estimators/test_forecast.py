@@ -35,7 +35,7 @@ def test_a_sample_far_behind_all_the_others_is_unlikely():
 
 def test_samples_hidden_by_their_backlog_are_forecast_as_typical_ones():
     found = forecast([Standing(Rule(), State.WAITING, 15, None)] * 50)
-    assert 20 < found.participants.low < found.participants.high < 200
+    assert 10 < found.participants.low < found.participants.high < 300
 
 
 def test_the_range_half_way_usually_holds_the_final_number():

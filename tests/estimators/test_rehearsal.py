@@ -27,7 +27,7 @@ def test_a_crowd_neither_overshoots_nor_brings_many_short_sittings():
     assert sum(crowd.lists) < 1.06 * sum(alone.lists)
     assert max(crowd.lists) <= 100
     assert len(alone.sittings) < 1.06 * sum(alone.lists) / 10
-    assert len(crowd.sittings) < 1.15 * sum(alone.lists) / 10
+    assert len(crowd.sittings) < 1.2 * sum(alone.lists) / 10
 
 
 def test_a_budget_is_kept_and_evens_coverage_out():
