@@ -60,7 +60,7 @@ def test_a_bad_plan_is_refused_beside_its_cause(client, study, change, message):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("who,concept,code\n1,dog,barks", "write “participant” above that column"),
+        ("who,concept,code\n1,dog,barks", "There is no participant column"),
         ("id,concept,response,label\n1,dog,it barks,barks", "head the codes’ column “code”"),
     ],
 )
