@@ -74,7 +74,12 @@ def _pairwise(cells: Cells, conditions: list[str], repeated: bool) -> Output:
     adjusted = holm_where_tested([contrast.test.p for contrast in found])
     rows = [[*each[:-1], *each.test, p] for each, p in zip(found, adjusted, strict=True)]
     columns = ["factor", "at", "first", "second", *TTest._fields, "p_holm"]
-    return Output("Pairwise tests", columns, rows)
+    tests = "Welch’s t between types, which unlike the ANOVA allows unequal variances"
+    if not repeated:
+        tests = "Student’s t"
+    elif len(conditions) > 1:
+        tests += ", and paired t between conditions"
+    return Output(f"Pairwise tests: {tests}", columns, rows)
 
 
 def _method(conditions: int, repeated: bool) -> str:

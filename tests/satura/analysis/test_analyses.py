@@ -131,6 +131,14 @@ def test_the_anova_finds_no_effect_of_the_number_of_lists_and_names_its_t(one_po
     assert "T = 15 lists" in result.notes[0]
 
 
+@pytest.mark.parametrize(("independent", "test"), [(False, "Welch’s t"), (True, "Student’s t")])
+def test_pairwise_tests_are_named_since_their_p_can_differ_from_the_anovas(
+    one_population, independent, test
+):
+    result = analyse("anova", one_population, subsamples=2, independent=independent)
+    assert test in result.tables["pairwise"].title
+
+
 def test_richness_is_alike_at_a_common_coverage(one_population):
     rows = records(analyse("richness", one_population, q=(0,), replicates=2), "richness")
     assert ratio_of_few_to_many(one_population, rows, "diversity") == pytest.approx(1, abs=0.12)
