@@ -1,6 +1,7 @@
 """Restores an archive as a new study. Nobody sees it until it is whole."""
 
 from collections.abc import Callable
+from itertools import chain, count
 from typing import IO
 
 import sqlalchemy as sa
@@ -67,10 +68,19 @@ def _finish(session: Session, record: Import, status: Status, owner_id: int | No
     session.run(rounds.update().filter_by(study_id=study.id, ended_at=None).values(ended_at=now()))
     session.run(imports.delete().filter_by(id=record.id))
     if owner_id is not None:
+        study.name = _distinct_name(session, study.name, owner_id)
         session.add(Membership(study_id=study.id, account_id=owner_id, role=Role.OWNER))
     log_change(session, study.id, "Restored from an archive.", owner_id)
     refresh_study(session, study.id)
     return study
+
+
+def _distinct_name(session: Session, name: str, owner_id: int) -> str:
+    """With two studies of one name, it would be easy to run or delete the wrong one."""
+    theirs = sa.select(studies.c.name).join(Membership).filter_by(account_id=owner_id)
+    taken = set(session.run(theirs).scalars())
+    numbered = (f"{name} (restored {number})" for number in count(2))
+    return next(each for each in chain([name, f"{name} (restored)"], numbered) if each not in taken)
 
 
 def _check_rules(session: Session, study: Study) -> None:

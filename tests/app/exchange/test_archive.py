@@ -28,7 +28,7 @@ from app.studies.models import Study
 from satura.errors import InputError
 from tests.app.exchange.stored_archive import FOLDER
 from tests.app.exchange.studies import archive_of, exported, load, row_counts, table, varied_study
-from tests.app.factories import make_study, rows, settle
+from tests.app.factories import make_account, make_study, rows, settle
 
 
 def edited(archive, path, old, new):
@@ -64,7 +64,7 @@ def test_no_archived_column_is_a_secret_or_an_id_that_would_go_stale(database):
 
 def test_a_restored_study_has_the_same_records_and_tables(owner):
     study, _ = varied_study(owner)
-    copy = restore_archive(archive_of(study), owner.id)
+    copy = restore_archive(archive_of(study), make_account("heir").id)
     assert row_counts(copy) == row_counts(study)
     for name in EXPORTS.keys() - {"wordlistsanalytics"}:
         assert exported(copy, name) == exported(study, name), name
@@ -177,3 +177,10 @@ def test_a_restore_links_to_its_study_and_is_not_repeated_after_a_crash(client, 
     [job] = rows(Job, kind=JobKind.RESTORE_UPLOAD)
     assert restore_upload(RunningJob(job.id, None, owner.id, 2), **job.arguments) == job.result
     assert len(rows(Study)) == 2
+
+
+def test_a_study_restored_beside_its_original_gets_another_name(owner):
+    study = make_study(owner)
+    names = [restore_archive(archive_of(study), owner.id).name for _ in range(2)]
+    assert names == [f"{study.name} (restored)", f"{study.name} (restored 2)"]
+    assert restore_archive(archive_of(study), make_account("ana").id).name == study.name
