@@ -114,7 +114,7 @@ def enter_study(study_id: int, needed: Role) -> None:
             select(Study, Membership.role)
             .join(Membership)
             .where(Study.id == study_id, Membership.account_id == current_user.id)
-        ).first() or abort(404)
+        ).first() or abort(404, "There is no such study, or you are not on its team.")
     if not g.role.includes(needed):
         abort(403, f"This page is for the study’s {needed}s.")
 

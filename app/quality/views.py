@@ -23,7 +23,15 @@ from app.recruiters.services import recruit_of
 from app.review.models import DecisionOutcome, decisions
 from app.studies.models import Group, concepts, groups, samples
 from app.studies.services import log_change
-from app.survey.models import ListingState, Participant, Source, listings, participants, responses
+from app.survey.models import (
+    ListingState,
+    Participant,
+    Progress,
+    Source,
+    listings,
+    participants,
+    responses,
+)
 from app.survey.withdrawal import is_being_erased, withdraw
 from app.web.forms import check_unchanged, saved
 from app.web.paging import requested_page
@@ -93,6 +101,8 @@ def participant(study_id: int, participant_id: int) -> ResponseReturnValue:
         try:
             with db.write(study_id) as session:
                 person = of_study(session, Participant, participant_id)
+                if person.progress == Progress.WITHDRAWN:
+                    raise InputError("Nothing was changed, since they have withdrawn.")
                 check_unchanged("exclusion", person.exclusion_reason, "excluded or restored them")
                 set_excluded(session, person, excluded, form.reason.data, current_user.id)
                 state = "excluded" if excluded else "restored"

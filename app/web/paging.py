@@ -1,6 +1,7 @@
 """One page of a long table."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -18,8 +19,19 @@ class Page(NamedTuple):
 
 
 def requested_page(session: Session, query: sa.Select[Any], size: int = PAGE_SIZE) -> Page:
-    """The page that `?page=` names. Nothing is counted, so a long table costs no more."""
+    """The page that `?page=` names, or the last one if the table has become shorter.
+
+    Only then are the rows counted, so a long table costs no more than a short one.
+    """
     number = min(max(request.args.get("page", 1, type=int), 1), 1_000_000)
+    page = _page(session, query, size, number)
+    if page.rows or number == 1:
+        return page
+    count = sa.select(sa.func.count()).select_from(query.order_by(None).subquery())
+    return _page(session, query, size, ceil(session.run(count).scalar_one() / size) or 1)
+
+
+def _page(session: Session, query: sa.Select[Any], size: int, number: int) -> Page:
     rows = session.run(query.offset((number - 1) * size).limit(size + 1)).all()
     return Page(rows[:size], number, len(rows) > size)
 

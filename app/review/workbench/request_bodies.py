@@ -26,7 +26,7 @@ MAX_SKIPPED = 2000
 
 def clean_label(text: str) -> str:
     label = tidy("".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text))
-    if not label:
+    if not fold(label):
         raise InputError("A code needs a label.")
     if len(fold(label)) > MAX_LABEL_LENGTH:
         raise InputError(f"A label may have at most {MAX_LABEL_LENGTH} characters.")

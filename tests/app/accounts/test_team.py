@@ -127,3 +127,13 @@ def test_a_removed_colleague_loses_all_access_and_leaves_no_study_without_an_own
 def test_the_servers_owner_cannot_shut_themselves_out(client, owner):
     for action in ("remove", "right"):
         assert client.post(f"/colleagues/{owner.id}/{action}").status_code == 404
+
+
+def test_a_coder_who_is_removed_at_work_is_told_the_cause(client, client_for, study):
+    coder = make_account("ana", study, "coder")
+    at_work = client_for(coder)
+    open_form(client, f"/studies/{study.id}/team", "Remove").send("Remove")
+    asked = {"json": {}, "headers": {"Accept": "application/json"}}
+    replies = [at_work.post(f"/studies/{n}/coding/api/next", **asked) for n in (study.id, 999)]
+    assert "not on its team" in replies[0].json["error"]
+    assert replies[0].json == replies[1].json

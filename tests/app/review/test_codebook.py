@@ -139,3 +139,15 @@ def test_the_searches_ignore_accents(study, ana):
     ana.decide("pequeño", "Árbol")
     for path in ("/codebook?q=arbol", "/coding/decisions?q=ARBOL", "/coding/decisions?q=pequeno"):
         assert "Árbol" in ana.page(path)
+
+
+def test_a_label_of_invisible_characters_is_refused(study, ana, coded):
+    assert "A code needs a label" in ana.change("hair", "edit", label="\u200b")
+    assert ana.post("decisions", decisions=[ana.ruling("fur", "\u200b")]).status_code == 400
+    assert labels(study) == ["barks", "fur", "hair"]
+
+
+def test_a_definition_typed_for_a_code_that_was_just_merged_is_handed_back(ana, ben, coded):
+    form = open_form(ana.client, f"{ana.root}/codebook/{ana.code('hair').id}")
+    ben.change("hair", "merge", into="fur")
+    assert "Long strands only." in form.send(definition="Long strands only.").text

@@ -317,3 +317,12 @@ def test_an_earlier_page_does_not_drop_a_colleagues_larger_draw(researcher, code
     assert "Nothing was changed" in earlier.send().text and len(rows(Recoding)) == 4
     open_form(researcher.client, f"{researcher.root}/reliability", "Drop the rest").send()
     assert not rows(Recoding)
+
+
+def test_the_second_coder_is_told_why_a_code_seems_unused(researcher, ana, ben, coded):
+    draw(researcher, "Ben")
+    code = f"/codebook/{ben.code('loud').id}"
+    for path in ("/codebook", code):
+        assert "not shown or counted here" in ben.page(path)
+        assert "not shown or counted here" not in ana.page(path)
+    assert "No response has this code" not in ben.page(code)
