@@ -1,6 +1,6 @@
 """Double coding: the draw, the figures and adjudication."""
 
-from flask import Blueprint, flash, g, redirect, render_template, url_for
+from flask import Blueprint, abort, flash, g, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 from sqlmodel import select
@@ -15,6 +15,7 @@ from app.review.models import recodings
 from app.review.reliability import adjudication, comparison, drawing, second_coding
 from app.review.reliability.effects import RecodedSample, differences, effects_on, recoded_samples
 from app.review.settings import change_settings, settings_of
+from app.review.workbench.cards import find_phrase
 from app.web.forms import check_unchanged, reject
 from app.web.paging import requested_page
 from satura.errors import InputError
@@ -99,6 +100,9 @@ def cancel(study_id: int) -> ResponseReturnValue:
 @blueprint.post("/<int:phrase_id>/<int:decision_id>/<any(first, second):side>")
 @requires(Role.RESEARCHER)
 def adjudicate(study_id: int, phrase_id: int, decision_id: int, side: str) -> ResponseReturnValue:
+    with db.read() as session:
+        if find_phrase(session, study_id, phrase_id) is None:
+            abort(404, "The study has no such phrase. Its author may have withdrawn.")
     if not _lift_the_blind(study_id):
         return redirect(url_for(".index", study_id=study_id))
     action_id = attempt(
