@@ -9,8 +9,11 @@ from app.exchange.archive.restoring import restore_archive
 from app.exchange.exports.files import write_file
 from app.review.automatic.modes import coding_sentence
 from app.review.models import Action, Proposal
+from app.review.outside.proposals import Maker
+from app.review.outside.tables import Use, bring_in
 from app.review.reliability.comparison import reliability_sentence
 from satura.progress import no_progress
+from satura.reading.codebooks import CodedRow
 from tests.app.exchange.studies import archive_of, exported, table
 from tests.app.exchange.test_views import confirm, submit, upload, words
 from tests.app.factories import add_list, code_phrases, make_account, make_study, rows
@@ -49,7 +52,10 @@ def methods(study):
 def test_a_filled_in_coding_sheet_comes_back_as_one_step_that_can_be_undone(client, study):
     write_file(study, "coding-sheet", file := io.BytesIO(), no_progress)
     book = CalamineWorkbook.from_filelike(io.BytesIO(file.getvalue()))
-    sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    sheets = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in book.sheet_names
+    }
     assert sheets["codebook"][1:] == [["LOUD", ""]]
     given = {"yaps": "loud", "big and furry": "big; furry", "no idea": "Invalid"}
     for row in sheets["phrases"][1:]:
@@ -129,3 +135,16 @@ def test_a_models_codes_are_called_so_and_audited_apart(client, client_for, stud
     assert "agreed with the model on 66.7% of 3" in researcher.page("/reliability")
     assert "100.0% of the phrases coded by people (1 phrase" in methods(study)
     assert "with the model, agreement was 66.7%" in methods(study)
+
+
+def test_enter_confirms_a_proposal_in_the_queue(new_page, owner):
+    study = make_study(owner)
+    add_list(study, "dog", ["big and furry"])
+    given = [CodedRow("", "big and furry", ["big;furry"])]
+    bring_in(study.id, owner.id, "codes.csv", given, Use(Maker("Ana", False), propose=True))
+    page = new_page(owner)
+    page.goto(f"/studies/{study.id}/coding")
+    page.get_by_text("proposed by Ana").wait_for()
+    with page.expect_response("**/decisions"):
+        page.keyboard.press("Enter")
+    assert coding(study) == ["big and furry: big + furry"]

@@ -274,3 +274,11 @@ def test_a_sentence_among_bare_names_is_doubted():
     )
     with pytest.raises(FileError, match="--leave-out Q1"):
         read(text)
+
+
+def test_a_commands_second_file_takes_its_own_options():
+    files = [str(AWKWARD / "redcap.csv"), "--versus", str(AWKWARD / "wide_with_NA.csv")]
+    assert "--versus-layout" in CliRunner().invoke(main, ["curves", *files]).stderr
+    result = CliRunner().invoke(main, ["curves", *files, "--versus-layout", "--missing NA"])
+    assert "swan" in result.stdout
+    assert "florb" not in result.stdout
