@@ -270,11 +270,13 @@ def _chosen(dataset: Dataset, only: Collection[str]) -> list[SampleKey]:
     if not (dataset.published or any(dataset.samples.values())):
         raise InputError("There are no lists to analyse yet.")
     keys = [*dataset.samples, *dataset.published]
-    known = {fold(key.concept) for key in keys}
-    if unknown := [name for name in only if fold(name) not in known]:
+    if not only:
+        return keys
+    wanted = look_up({key.concept for key in keys}, {name: fold(name) for name in only})
+    found = set(wanted.values())
+    if unknown := [name for name in only if fold(name) not in found]:
         raise InputError(f"There are no lists for {named(f'“{name}”' for name in unknown)}.")
-    wanted = set(map(fold, only)) or known
-    return [key for key in keys if fold(key.concept) in wanted]
+    return [key for key in keys if key.concept in wanted]
 
 
 def _of_types(code_types: Mapping[str, str], kinds: Collection[str]) -> set[str]:

@@ -1,4 +1,6 @@
+from satura import analyse
 from satura.analysis.lookup import look_up
+from tests.satura.analysis.invented import dataset_of
 
 
 def test_a_bare_name_finds_its_only_sense():
@@ -15,3 +17,9 @@ def test_a_bare_name_is_not_shared_between_senses():
 
 def test_the_whole_label_goes_before_the_name():
     assert look_up(["bat (animal)"], {"bat": 1, "bat (animal)": 2}) == {"bat (animal)": 2}
+
+
+def test_an_analysis_is_limited_to_a_concept_by_its_bare_name():
+    dataset = dataset_of({"bat (animal)": [["flies"], ["flies"]], "dog": [["barks"], ["barks"]]})
+    table = next(iter(analyse("estimate", dataset, only=["Bat"]).tables.values()))
+    assert [row[0] for row in table.rows] == ["bat (animal)"]
