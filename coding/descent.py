@@ -15,9 +15,9 @@ Progress = Callable[[float], None]
 
 _HIDDEN = 48
 _BATCH = 128
-_EPOCHS = 11
-_NETWORKS = 2
-_RATE = 0.01
+_EPOCHS = 12
+_NETWORKS = 3
+_RATE = 0.008
 _PULL = 5
 _DROPPED = 0.07
 # Most candidates are plainly wrong and teach nothing. So a stage of the descent sees only the

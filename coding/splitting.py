@@ -32,7 +32,8 @@ def split(text: str, languages: Sequence[str] = (), implied_parts: bool = False)
     `implied_parts`, "has a long neck" is also "has a neck" (after McRae et al., 2005).
     """
     splitter = _Splitter(text, languages)
-    parts = [part for piece in splitter.pieces(text) for part in splitter.parts(tidy(piece))]
+    statements = (each for piece in splitter.pieces(text) for each in splitter.statements(piece))
+    parts = [part for statement in statements for part in splitter.parts(statement)]
     if implied_parts:
         parts = [each for part in parts for each in (part, *splitter.implied(part))]
     distinct = list({fold(part): part for part in parts if splitter.says_something(part)}.values())
@@ -55,10 +56,19 @@ class _Splitter:
             if not match["brackets"] and not is_slip:
                 yield text[start : match.start()].rstrip(".")
                 start = match.end()
-        yield text[start:].strip().removesuffix(".") if start else text
+        yield text[start:].strip().removesuffix(".")
+
+    def statements(self, text: str) -> Iterator[str]:
+        """One piece, divided where it runs on with no mark: "has a mane is yellow"."""
+        written, start = tidy(text).split(), 0
+        for at in range(2, min(len(written) - 1, _LONGEST // 5)):
+            if self._begins_anew(written[start:at], fold(written[at])):
+                yield " ".join(written[start:at]).rstrip(",")
+                start = at
+        yield " ".join(written[start:])
 
     def parts(self, text: str) -> list[str]:
-        """One piece, divided at its commas and conjunctions."""
+        """One statement, divided at its commas and conjunctions."""
         joints = [match for match in _JOINT.finditer(text[:_LONGEST]) if self._joins(match)]
         ends = [*(match.start() for match in joints), len(text)]
         items = [
@@ -102,6 +112,26 @@ class _Splitter:
     def says_something(self, part: str) -> bool:
         plain = map(unaccented, content_words(part, self._given))
         return any(not is_negation(word) and word not in listed("fillers") for word in plain)
+
+    def _begins_anew(self, before: list[str], word: str) -> bool:
+        """Whether the word is a verb, and those before it are a whole statement."""
+        is_plain_verb = any(word in listed(kind, self._own) for kind in ("having", "being"))
+        # "made" and "used" often go on from a noun, and "sounds" may be one.
+        is_other_verb = word in listed("verbs", self._own) and word.endswith("s")
+        if not (is_plain_verb or is_other_verb) or not (plain := plain_words(" ".join(before))):
+            return False
+        unfinished = (
+            "function",
+            "verbs",
+            "contractions",
+            "negations",
+            *["adjectives"] * is_other_verb,
+        )
+        return (
+            self._has_verb(" ".join(before))
+            and not self._any("clauses", plain)
+            and not any(self._any(kind, plain[-1:]) for kind in unfinished)
+        )
 
     def _joins(self, match: re.Match[str]) -> bool:
         word = fold(match["word"] or "&")

@@ -16,8 +16,8 @@ from coding.ranker import NEW, OTHER, Ranker, built_in
 
 MOST_CASES = 12_000
 # A small study is asked about all that is hidden, and a larger one about this share of its size.
-_CASES_AT_LEAST = 4200
-_CASES_BY_DECISION = 0.6
+_CASES_AT_LEAST = 6500
+_CASES_BY_DECISION = 0.7
 ENOUGH_DECISIONS = 2000
 FEWEST_RESPONSES = 100
 # The latest decisions, on which a new ranker must beat the present one.
@@ -27,8 +27,8 @@ LARGEST_TRIAL = 400
 # Over all the passes, these shares of the concepts, and of the responses, get their turn.
 _PASSES = 8
 _NEW_CONCEPTS = 0.4
-_PART_WAY = 0.16
-_LATER_ROUND = 0.7
+_PART_WAY = 0.12
+_LATER_ROUND = 1.0
 # A phrase may be asked about without its concept's other waiting phrases.
 _ASKED_ALONE = 0.12
 # Of a refit's time, the part that goes on gathering its cases.

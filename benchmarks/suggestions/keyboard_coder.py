@@ -143,23 +143,19 @@ class KeyboardCoder:
     def search(self, code, shown, concept, named=()):
         """F, the label's words from the longest, arrows and Enter.
 
-        The labels `named` on this screen are not stored yet, and the page lists them first.
+        The labels `named` on this screen are not stored yet, so the page sends them along.
         """
         whole = " ".join(sorted(code.split(), key=len, reverse=True))
         likely = [*shown.get("runners_up", []), *(each["id"] for each in shown["suggestions"])]
         asked = {"text": shown["phrase"]["text"], "concept": concept, "likely": likely}
+        asked["unsaved"] = [self.codebook[each] for each in named]
         for size in range(len(whole) + 1):
             typed = whole[:size]
             if typed.endswith(" "):
                 continue
             query = urlencode(asked | {"q": typed}, doseq=True)
             stored = json.loads(self.browser.get(f"{self.api}/codes?{query}").text)["codes"]
-            found = [
-                label
-                for label in named
-                if typed and all(f" {piece}" in f" {label}" for piece in typed.split())
-            ]
-            found += [plain(each["label"]) for each in stored]
+            found = [plain(each["label"]) for each in stored]
             if code in found[:_GLANCE]:
                 break
         self.tally["searching"] += 2 + size + (found.index(code) if code in found else len(found))

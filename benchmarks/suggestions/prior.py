@@ -20,7 +20,7 @@ from coding.suggester import Suggester
 from satura.progress import no_progress
 
 FITTED_ON = ("CPN-27", "German", "Italian")
-CASES_EACH = 600
+CASES_EACH = 800
 SEED = 0
 
 
@@ -63,7 +63,7 @@ def write_prior(encoder: Encoder) -> None:
         "cases": sum(len(each.rows) for each in cases),
         "seed": SEED,
     }
-    ranker = descent.fit(cases, SEED, no_progress, networks=1).to_dict()
+    ranker = descent.fit(cases, SEED, no_progress, networks=2).to_dict()
     text = json.dumps({"made": made} | ranker, separators=(",", ":"))
     Path(str(files("coding")), "ranker.json").write_text(text + "\n")
 

@@ -28,6 +28,7 @@ from app.review.workbench.request_bodies import (
 )
 from app.studies.models import Concept
 from app.survey.models import responses as response_table
+from coding.acceptance import SCREEN
 from coding.normalise import fold
 from satura.errors import InputError
 
@@ -114,14 +115,24 @@ def codes(study_id: int) -> ResponseReturnValue:
         labels = labels_of(session, study_id)
         if request.args.get("recoding"):
             labels = _with_private_labels(session, labels)
-        likely = request.args.getlist("likely", type=int)
-        matches = matching(labels, typed, phrase, used, _CODES_FOUND, likely)
-        found = read_codes(session, (match.code_id for match in matches))
+        # The labels that are new on the coder's screen have no id yet, so they get negative ones.
+        unsaved = {
+            -at: label for at, label in enumerate(request.args.getlist("unsaved")[:SCREEN], 1)
+        }
+        likely = [*unsaved, *request.args.getlist("likely", type=int)]
+        matches = matching(
+            {**labels, **unsaved} if unsaved else labels, typed, phrase, used, _CODES_FOUND, likely
+        )
+        stored = read_codes(session, (match.code_id for match in matches))
+    found = {id_: code._asdict() for id_, code in stored.items()} | {
+        id_: {"id": label, "label": label, "definition": "new on this screen"}
+        for id_, label in unsaved.items()
+    }
     return {
         "codes": [
-            code._asdict()
+            code
             | {
-                "exact": fold(code.label) == fold(typed),
+                "exact": fold(code["label"]) == fold(typed),
                 "difference": match.difference and match.difference.message,
             }
             for match in matches

@@ -16,9 +16,12 @@ from coding.acceptance import CONFIDENT, SCREEN, acceptable, screenful
 from coding.screening import screen
 from coding.splitting import split
 from coding.suggestion import Suggestion
+from coding.words import words
 
 # Phrases ranked for one screenful: a tenth of a second's work.
 _CANDIDATES = 150
+# A label of more words is usually a whole list, typed with nothing between its properties.
+_LONGEST_LABEL = 7
 
 
 class _Row(NamedTuple):
@@ -31,7 +34,9 @@ class _Row(NamedTuple):
 
     @property
     def is_doubtful(self) -> bool:
-        return not self.new_label and not acceptable(self.suggestion, CONFIDENT)
+        if self.new_label:
+            return len(words(self.new_label)) > _LONGEST_LABEL
+        return not acceptable(self.suggestion, CONFIDENT)
 
 
 def rows_of_screenful(
@@ -105,6 +110,8 @@ def _chosen(
     rows = [row for row in likely if not row.is_doubtful][::-1]
     if new_codes and len(rows) < room:
         new = [at for at, each in enumerate(found) if each.p_new >= CONFIDENT]
+        # Short phrases make the better labels, and longer ones may then fit those codes.
+        new.sort(key=lambda at: (-asked[at].responses, len(words(asked[at].text)) // 4))
         with learner_of(concept.study_id) as learner:
             groups = learner.suggester.labeller(waiting).groups([asked[at].typed for at in new])
         rows += [

@@ -11,8 +11,6 @@ const MEANINGS = {
 const REASONS = Object.keys(MEANINGS);
 const REMOTE = 0.05;
 
-const words = (text) => text.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "").match(/[\p{L}\p{N}]+/gu) ?? [];
-
 export class Picker {
   // `choose` is called with { code } (an id or a new label) or { invalid }, or with a proposal's { codes }.
   // The search prefers the codes of `concept`, if given. It also finds the `unsaved` labels of this screen.
@@ -97,11 +95,10 @@ export class Picker {
     if (this.creating) this.show(fresh, 0);
     // The suggestions on screen come last, since the coder has passed them over.
     const likely = [...this.runners_up, ...this.suggestions.map((code) => code.id)].map((id) => ["likely", id]);
-    const query = [...Object.entries({ q: typed, text: this.text, concept: this.concept ?? "", recoding: this.bench.recoding || "" }), ...likely];
+    const query = [...Object.entries({ q: typed, text: this.text, concept: this.concept ?? "", recoding: this.bench.recoding || "" }), ...likely, ...this.unsaved.map((label) => ["unsaved", label])];
     // Resolves to whether its results are on screen.
-    const searching = get("codes", query).then(({ codes: stored }) => {
+    const searching = get("codes", query).then(({ codes }) => {
       if (this.searching !== searching) return false;
-      const codes = [...stored.filter((code) => code.exact), ...this.unsavedLike(typed, stored), ...stored.filter((code) => !code.exact)];
       const found = codes.map((code) => this.codeOption(code));
       // Enter must not take the opposite of what was typed.
       if (codes[0]?.exact) this.show(found, 0);
@@ -114,13 +111,6 @@ export class Picker {
       return false;
     });
     Object.assign(this, { searching, answered: false, failed: false });
-  }
-
-  unsavedLike(typed, stored) {
-    const wanted = words(typed);
-    const holds = (label) => wanted.length > 0 && wanted.every((piece) => words(label).some((word) => word.startsWith(piece)));
-    return this.unsaved.filter((label) => holds(label) && !stored.some((code) => code.label === label))
-      .map((label) => ({ id: label, label, exact: label === typed, definition: "new on this screen" }));
   }
 
   show(options, selected) {

@@ -1,7 +1,10 @@
 // Texts in rows, each with a code that can be changed in place: a screenful, or a phrase's parts.
 
-import { el, fill, isTyping, kbd, moveFocus, percent, quoted } from "./dom.js";
+import { button, el, fill, isTyping, kbd, moveFocus, percent, quoted } from "./dom.js";
 import { Picker } from "./picker.js";
+
+// New labels travel in the address of a search, which must stay short.
+const LONGEST_SEARCHED = 80;
 
 const checkbox = (checked) => el("input.form-check-input", { type: "checkbox", checked });
 // A new code has no id yet, and is sent as its label.
@@ -16,7 +19,7 @@ class Row {
     const concept = (name, at) => el("label.tick", {}, this.conceptBoxes[at], el("bdi", {}, name));
     const concepts = offer.concepts?.length > 1
       ? el("div.concepts", { role: "group", "aria-label": `Concepts with “${offer.text}”` }, offer.concepts.map(concept))
-      : offer.concepts && el("span.option-note", {}, " ", el("bdi", {}, offer.concepts[0]));
+      : offer.concepts && el("span.concepts", {}, "for ", el("bdi", {}, offer.concepts[0]));
     // Not on focus: the page would shift under a mouse button that is still down.
     const expand = () => rows.expand(this);
     this.element = el("div.bulk-row", { onclick: expand }, el("div", {}, el("label.tick", {}, this.box, el("bdi", {}, offer.text)), concepts), this.choice);
@@ -34,7 +37,9 @@ class Row {
         this.offer.doubtful && !this.changed && [" ", el("span.difference", {}, "doubtful")]),
       el("div.others", {}, this.codes.map(other),
         link("F", "Search", () => this.rows.edit(this, "find")),
-        link("N", code.isNew ? "Rename" : "New code", () => this.rows.edit(this, "create"))));
+        link("N", code.isNew ? "Rename" : "New code", () => this.rows.edit(this, "create")),
+        this.offer.open && link("S", "Split", () => this.offer.open("s")),
+        this.offer.open && link("X", "Invalid", () => this.offer.open("x"))));
   }
 }
 
@@ -76,12 +81,17 @@ export class Rows {
 
   edit(row, how) {
     this.stopEditing();
-    const unsaved = [...new Set(this.ticked.filter((each) => each !== row && each.code.isNew).map((each) => each.code.label))];
+    const unsaved = [...new Set(this.ticked.filter((each) => each !== row && each.code.isNew).map((each) => each.code.label))].filter((label) => label.length <= LONGEST_SEARCHED);
     const offer = { ...row.offer, unsaved, label: row.code.isNew ? row.code.label : row.offer.label };
     this.picker = new Picker(offer, ({ code, label }) => this.choose(row, typeof code === "string" ? newCode(label) : { id: code, label }), this.bench);
     this.editing = row;
-    row.choice.append(el("div.editor", { onclick: (event) => event.stopPropagation() }, this.picker.element));
+    row.choice.append(el("div.editor", { onclick: (event) => event.stopPropagation() }, this.picker.element, button("Cancel", "Esc", () => this.cancel(), "link")));
     this.picker[how]();
+  }
+
+  cancel() {
+    this.focus(this.rows.indexOf(this.editing), true);
+    this.stopEditing();
   }
 
   stopEditing() {
@@ -99,12 +109,7 @@ export class Rows {
   press(key, target) {
     const at = this.rows.findIndex((row) => row.element.contains(target));
     const row = this.rows[at];
-    if (this.picker) {
-      if (key !== "Escape") return this.picker.press(key, isTyping(target));
-      this.focus(this.rows.indexOf(this.editing), true);
-      this.stopEditing();
-      return true;
-    }
+    if (this.picker) return key === "Escape" ? this.cancel() ?? true : this.picker.press(key, isTyping(target));
     const along = (step) => moveFocus([row.box, ...row.conceptBoxes], step);
     const act = { ArrowDown: () => this.focus(at + 1), ArrowUp: () => this.focus(at - 1) }[key] ?? (row && {
       ArrowRight: () => along(1),
@@ -112,6 +117,8 @@ export class Rows {
       f: () => this.edit(row, "find"),
       "/": () => this.edit(row, "find"),
       n: () => this.edit(row, "create"),
+      s: row.offer.open && (() => row.offer.open("s")),
+      x: row.offer.open && (() => row.offer.open("x")),
     }[key]) ?? (/^[1-5]$/.test(key) && row?.codes[key - 1] && (() => this.choose(row, row.codes[key - 1])));
     if (act) act();
     return Boolean(act);

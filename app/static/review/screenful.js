@@ -14,6 +14,7 @@ export class ScreenfulScreen {
       ids: [row.phrase, ...row.also].map((phrase) => phrase.id),
       // A doubtful code is more likely wrong than right, so a hasty Enter must not take it.
       ticked: !row.doubtful,
+      open: (key) => this.open(row.phrase.id, key),
     });
     this.rows = new Rows(bench, rows.map(offer));
     bench.context.hidden = true;
@@ -31,14 +32,24 @@ export class ScreenfulScreen {
     this.rows.focus(0);
   }
 
+  // Shows one phrase alone, with the command that was asked for. Corrections on this screen are saved first.
+  async open(phrase, key) {
+    const changed = this.rows.rows.filter((row) => row.changed && row.offer.ids[0] !== phrase);
+    const decisions = changed.flatMap((row) => this.decisions(row));
+    await (decisions.length ? this.bench.decide(decisions, { phrase }) : this.bench.advance({ phrase }));
+    const { current } = this.bench;
+    if (current?.card?.phrase.id === phrase && !current.splitting) current.press(key, this.bench.root);
+  }
+
+  decisions({ offer, box, conceptBoxes, code }) {
+    return offer.ids.filter((_, at) => box.checked && conceptBoxes[at].checked).map((phrase) => ({ phrase, codes: [code.id] }));
+  }
+
   // An unticked row comes back by itself. An unticked concept comes back in a row of its own.
   accept() {
     if (this.rows.finishEditing()) return;
-    const decisions = this.rows.rows.flatMap(({ offer, box, conceptBoxes, code }) => {
-      const ids = offer.ids.filter((_, at) => box.checked && conceptBoxes[at].checked);
-      if (!ids.length) for (const id of offer.ids) this.bench.leftOut.add(id);
-      return ids.map((phrase) => ({ phrase, codes: [code.id] }));
-    });
+    const decisions = this.rows.rows.flatMap((row) => this.decisions(row));
+    for (const row of this.rows.rows) if (!this.decisions(row).length) for (const id of row.offer.ids) this.bench.leftOut.add(id);
     if (decisions.length) this.bench.decide(decisions);
     else this.bench.advance();
   }

@@ -129,7 +129,7 @@ class Workbench {
   }
 
   decide(decisions, changes) {
-    this.run(async () => {
+    return this.run(async () => {
       const sent = { decisions, bulk: decisions.length > 1, recoding: this.recoding, next: this.wish(changes) };
       const { step, conflicts, next } = await post("decisions", sent);
       if (step) this.recent.unshift(step);

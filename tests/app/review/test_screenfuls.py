@@ -67,6 +67,14 @@ def test_a_search_puts_the_likely_codes_first(ana, study):
     assert [code["label"] for code in found] == ["smelly", "small", "smart"]
 
 
+def test_a_search_marks_an_opposite_that_is_new_on_the_screen(ana):
+    found = ana.get("codes", q="fur", unsaved=["no fur", "has fur"])["codes"]
+    assert [(code["id"], bool(code["difference"])) for code in found] == [
+        ("has fur", False),
+        ("no fur", True),
+    ]
+
+
 def test_synonyms_are_turned_on_and_off_on_the_page(researcher, study, hub):
     add_list(study, "cat", ["is small", "is big", "purrs", "has fur"])
     code_phrases(study)
@@ -119,6 +127,20 @@ def test_groups_are_renamed_trimmed_and_accepted_by_keyboard(new_page, study):
     press(page, "u")
     expect(page.get_by_role("status")).to_contain_text("Undid")
     assert labels(study) == []
+
+
+def test_a_row_opens_alone_without_losing_the_screen_s_corrections(new_page, study):
+    add_list(study, "dog", ["woofs", "furry", "blah", "hunts"])
+    page = open_queue(new_page, study)
+    at(page, "woofs")
+    press(page, "b")
+    shows_rows(page, 4)
+    press(page, "n")
+    page.keyboard.type("barks\n")
+    press(page, "ArrowDown", "x")
+    page.get_by_role("option", name="off task").click()
+    shows_rows(page, 2)
+    assert coding(study) == ["woofs: barks", "furry: ?", "blah: -", "hunts: ?"]
 
 
 def test_one_split_covers_each_concept_and_can_drop_a_part(new_page, study):
