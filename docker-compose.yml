@@ -7,6 +7,8 @@ x-satura: &satura
     SATURA_DATABASE_URL: postgresql://satura@postgres/satura
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?put a long random POSTGRES_PASSWORD in .env}
     SATURA_BROKER_URL: redis://redis:6379/0
+    SATURA_SMTP_URL: ${SATURA_SMTP_URL:-}
+    SATURA_MAIL_FROM: ${SATURA_MAIL_FROM:-}
     SATURA_PUBLIC_URL: https://${SATURA_DOMAIN:?put your SATURA_DOMAIN in .env}
   init: true
   cap_drop: [ALL]

@@ -5,13 +5,16 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from satura.errors import InputError
 
 IN_PROCESS_BROKER = "memory://localhost"
+# With STARTTLS, with TLS from the start, and unencrypted.
+SMTP_PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}
 
+_MAIL_ADDRESS = re.compile(r"[\w.+=-]+@[\w.-]+", re.ASCII)
 _PREFIX = "SATURA_"
 _PUBLIC_URL = re.compile(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/[\w.~-]+)*", re.ASCII)
 
@@ -29,6 +32,8 @@ class Settings(BaseSettings):
     sona_url: str = "https://{school}.sona-systems.com/"
     # A sentence-transformers model, by name or folder, that adds meaning to the suggestions.
     embedding_model: str | None = None
+    smtp_url: str | None = Field(default=None, repr=False)
+    mail_from: str | None = Field(default=None, validate_default=True)
     proxies: int | None = Field(default=None, ge=0, le=5)
 
     def __init__(self, **given: Any) -> None:
@@ -59,6 +64,27 @@ class Settings(BaseSettings):
             raise ValueError("write it as redis://host:6379/0")
         _check_port(url)
         return url
+
+    @field_validator("smtp_url")
+    @classmethod
+    def _mail_server(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url := url.strip())
+        _check_port(url)
+        if parts.scheme not in SMTP_PORTS or not parts.hostname:
+            raise ValueError("write it as smtp://user:password@mail.example.org:587")
+        if parts.scheme == "smtp+plain" and parts.username:
+            raise ValueError("smtp+plain would send the password unencrypted; use smtp or smtps")
+        return url
+
+    @field_validator("mail_from")
+    @classmethod
+    def _sender(cls, address: str | None, others: ValidationInfo) -> str | None:
+        is_needed = address or others.data.get("smtp_url")
+        if is_needed and not _MAIL_ADDRESS.fullmatch(address := (address or "").strip()):
+            raise ValueError("e-mail needs a sender, written as satura@example.org")
+        return address
 
     @field_validator("public_url")
     @classmethod

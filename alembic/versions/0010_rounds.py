@@ -66,6 +66,19 @@ def upgrade() -> None:
         sa.Column("content", sa.JSON(), nullable=False),
         ids_never_reused=True,
     )
+    op.add_column(
+        "account", sa.Column("wants_mail", sa.Boolean(), nullable=False, server_default=sa.true())
+    )
+    _create(
+        "mail_message",
+        {"study_id": "study", "account_id": "account"},
+        *(sa.Column(name, sa.String(), nullable=False) for name in ("topic", "subject", "body")),
+        sa.Column("at", MOMENT, nullable=False),
+        sa.Column("due_at", MOMENT),
+        sa.Column("error", sa.String(), nullable=False),
+        unique=("study_id", "topic", "account_id"),
+    )
+    op.create_index("ix_mail_message_due_at", "mail_message", ["due_at"])
 
 
 def _numbers(*names: str) -> list[sa.Column[int]]:

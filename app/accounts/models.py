@@ -29,6 +29,7 @@ class Account(SQLModel, table=True):
     session_token: str = Field(unique=True, repr=False)
     is_server_owner: bool = False
     may_create_studies: bool = False
+    wants_mail: bool = True
     created_at: datetime = created()
 
 

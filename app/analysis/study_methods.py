@@ -14,6 +14,7 @@ from app.recruiters.models import Recruiter
 from app.review.automatic.modes import coding_sentence
 from app.review.models import Method, actions, decisions
 from app.review.reliability.comparison import reliability_sentence
+from app.rounds.history import rounds_of
 from app.studies.models import Concept, Status, Study, StudyChange, groups, samples
 from app.studies.services import RULE_SETTINGS
 from app.survey.models import ListingState, Progress, Source, listings, participants, responses
@@ -23,8 +24,8 @@ from satura.formats import counted, listed
 from satura.report.methods import StudyMethods
 
 _RULES = {
-    RuleKind.ESTIMATE: "A concept was assigned{where} until its estimated coverage, checked after "
-    "every list, reached {target:g}, with {least} to {most} lists.",
+    RuleKind.ESTIMATE: "A concept was assigned{where} until its estimated coverage, checked "
+    "{when}, reached {target:g}, with {least} to {most} lists.",
     RuleKind.ASSURED: "A concept was assigned{where} until its true coverage had reached "
     "{target:g} with probability {assurance:g}, with {least} to {most} lists.",
     RuleKind.TWO_STAGE: "A concept was assigned{where} for a first stage of {least} lists, and "
@@ -79,6 +80,7 @@ def study_methods(session: Session, study: Study, dataset: Dataset) -> StudyMeth
     if live:
         collection += [
             _recruitment(session, study),
+            _rounds(session, study),
             _task(session, study),
             _rule(session, study),
             _exceptions(session, study),
@@ -132,6 +134,25 @@ def _recruitment(session: Session, study: Study) -> str | None:
     return f"{who} were recruited {ways}." if ways else None
 
 
+def _rounds(session: Session, study: Study) -> str | None:
+    """Counts those whose lists are in the data, as the rest of the paragraph does."""
+    query = sa.select(participants.c.round_id, sa.func.count()).where(
+        participants.c.study_id == study.id, _listed(Source.LIVE)
+    )
+    sizes = dict(session.run(query.group_by(participants.c.round_id)).all())
+    rolling = sizes.pop(None, 0)
+    if not sizes:
+        return None
+    numbers = listed(f"{sizes[round_id]:,}" for round_id in sorted(sizes))
+    noun = "participant" if list(sizes.values()) == [1] else "participants"
+    others = f", and from {rolling:,} more who were admitted as they came" if rolling else ""
+    return (
+        f"The data come from {counted(len(sizes), 'round')} of {numbers} {noun}{others}. "
+        "Each round’s lists were shared out in advance, by each concept’s forecast need, so a "
+        "concept could get more lists than its stopping rule required."
+    )
+
+
 def _task(session: Session, study: Study) -> str:
     """From the participants' own records, since the study's settings may have changed."""
     shown = sa.select(text_versions.c.language).where(
@@ -159,6 +180,7 @@ def _task(session: Session, study: Study) -> str:
 def _rule(session: Session, study: Study) -> str:
     rule = _RULES[study.rule_kind].format(
         where=" in each group" if has_groups(session, study.id) else "",
+        when="as lists were coded" if rounds_of(session, study.id) else "after every list",
         target=study.target,
         assurance=study.assurance,
         least=study.min_lists,

@@ -106,7 +106,13 @@ def configure_queue(settings: Settings) -> None:
             }
         },
     )
+    celery.conf.satura_settings = settings
     _outbox.reconnect()
+
+
+def process_settings() -> Settings:
+    """Those with which this process was started, for tasks, which have no Flask application."""
+    return celery.conf.satura_settings
 
 
 def send(task_name: str, *arguments: int) -> None:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from app.db.columns import now
 from app.db.sorting import alphabetically
 from app.db.transactions import Session
+from app.rounds.coding import SLIGHT_BACKLOG
 from app.studies.models import Study, concepts, groups, samples
 from app.studies.services import concept_matches
 from app.survey.models import LEFT_OUT, Progress, Source, participants
@@ -20,13 +21,11 @@ from estimators.reasons import Reason
 from estimators.stopping import State
 
 _STALE_AFTER = timedelta(seconds=10)
-# With no more than this share of it unreviewed, the confirmed reading is near enough.
-_SLIGHT_BACKLOG = 0.05
 
 
 def is_nearly_coded(sample: Any) -> Any:
     """Of a sample or its row; given the table's columns, the condition in SQL."""
-    return sample.backlog <= _SLIGHT_BACKLOG * sample.U
+    return sample.backlog <= SLIGHT_BACKLOG * sample.U
 
 
 SORTS: dict[str, sa.ColumnElement[Any]] = {

@@ -10,7 +10,7 @@ from app.protocol.services import protocol_of
 from app.recruiters import personal_ids, roster
 from app.recruiters.forms import PersonalLinksForm, RecruitingForm, users_of
 from app.recruiters.links import address_problem, handout
-from app.recruiters.models import Recruiter
+from app.recruiters.models import PAID_RECRUITERS, Recruiter
 from app.recruiters.platforms import PLATFORMS
 from app.recruiters.setup import (
     SETTINGS,
@@ -20,7 +20,7 @@ from app.recruiters.setup import (
     disconnect,
     troubles,
 )
-from app.studies.models import Study
+from app.studies.models import Status, Study
 from app.studies.services import log_change, log_if_launched
 from app.web.downloads import download
 from app.web.forms import form_session, reject, saved
@@ -97,6 +97,8 @@ def _save(session: Session, study_id: int, form: RecruitingForm) -> None:
         old, new = (PLATFORMS[each].name for each in (form.recruiter.stored, recruiter))
         change = f"Changed the recruiting from “{old}” to “{new}”."
         log_if_launched(session, g.study, change, current_user.id)
+        if g.study.status == Status.DRAFT:
+            session.get_one(Study, study_id).in_rounds = recruiter in PAID_RECRUITERS
     choose_recruiter(session, study_id, recruiter, **{name: form[name].data for name in SETTINGS})
     if recruiter == Recruiter.PROLIFIC:
         values = {"remote_id": form.prolific_study.data, "auto_pause": form.auto_pause.data}

@@ -1,5 +1,6 @@
 """A stored study as the planner and the forecast see it."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,6 +13,8 @@ from estimators.model.futures import Standing
 from estimators.planning import Design
 from estimators.reasons import Reason
 from estimators.stopping import State
+
+_NAMED_CONCEPTS = 12
 
 
 def sample_rows(session: Session, study_id: int) -> list[Any]:
@@ -54,6 +57,21 @@ def standing(study: Study, sample: Any) -> Standing:
     )
 
 
+def unlikely_samples(rows: Sequence[Any], chances: Mapping[int, float]) -> dict[str, Any]:
+    """For the dashboard: how many will probably end short of their target, and the worst."""
+    worst = sorted(chances, key=chances.__getitem__)[:_NAMED_CONCEPTS]
+    named = [
+        {
+            "sample_id": rows[position].id,
+            "concept": rows[position].label,
+            "group": rows[position].group,
+            "chance": chances[position],
+        }
+        for position in worst
+    ]
+    return {"unlikely_count": len(chances), "unlikely": named}
+
+
 def design_of(session: Session, study: Study) -> Design:
     sizes = (
         session.run(sa.select(sa.func.count()).where(table.c.study_id == study.id)).scalar_one()
@@ -65,6 +83,9 @@ def design_of(session: Session, study: Study) -> Design:
         max(group_count, 1),
         study.concepts_per_participant,
         budget=study.participant_budget,
+        leaning=study.leaning if study.in_rounds else None,
+        fixed_minutes=float(study.fixed_minutes),
+        minutes_per_concept=float(study.minutes_per_concept),
     )
 
 
@@ -80,6 +101,7 @@ def planning_basis(session: Session, study: Study, with_data: bool) -> dict[str,
         "the number of groups": design.groups,
         "the concepts for each participant": design.per_participant,
         "how participants come": design.leaning,
+        "the minutes that a sitting takes": (design.fixed_minutes, design.minutes_per_concept),
         "the lists or their coding": session.run(versions).scalar() if with_data else None,
     }
     return {name: str(value) for name, value in basis.items()}

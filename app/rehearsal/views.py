@@ -17,6 +17,7 @@ from app.rehearsal.forecast import services as outlook
 from app.rehearsal.planning import jobs
 from app.rehearsal.planning.forms import SOURCES, CostsForm, PlanForm, RehearsalForm
 from app.rehearsal.stored_study import design_of, planning_basis
+from app.rounds.proposals import Proposed
 from app.web.downloads import download
 from estimators.stopping import Rule
 from satura.planning.plans import Prices, cost_of_each_rule
@@ -189,17 +190,23 @@ def costs(study_id: int) -> ResponseReturnValue:
 
 
 @blueprint.app_template_global()
-def study_outlook() -> dict[str, Any]:
-    """For the forecast on the dashboard."""
+def study_outlook(proposed: Proposed | None = None) -> dict[str, Any]:
+    """For the forecast on the dashboard. In rounds, it comes with the `proposed` one."""
+    places, in_turn = 0, None
     with db.read() as session:
         left = outlook.budget_left(session, g.study)
-        forecast = outlook.latest_forecast(session, g.study)
-        places = sum(outlook.places_now(session, g.study).values())
-        in_turn = forecast and outlook.places_in_turn(
-            session, g.study, places, forecast["participants"]["low"]
-        )
+        stored = forecast = outlook.latest_forecast(session, g.study)
+        if g.study.in_rounds:
+            forecast = proposed.forecast if proposed else None
+        else:
+            places = sum(outlook.places_now(session, g.study).values())
+            if forecast:
+                fewest = forecast["participants"]["low"]
+                in_turn = outlook.places_in_turn(session, g.study, places, fewest)
     return {
         "forecast": forecast,
+        "phrases": stored and stored["phrases"],
+        "pace": stored and stored["pace"],
         "places": places,
         "in_turn": in_turn,
         "budget_left": left,

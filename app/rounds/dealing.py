@@ -6,16 +6,13 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from app.db.transactions import Session
+from app.rounds.coding import WAITS_FOR_CODERS
 from app.rounds.models import quotas
 from app.studies.models import concepts, samples, studies
-from estimators.reasons import Reason
 from estimators.stopping import State
 
 # A sample goes on taking a round's lists while it waits for coders, or the round could not fill.
-TAKES_LISTS = ~samples.c.closed & (
-    (samples.c.state == State.COLLECTING)
-    | ((samples.c.state == State.WAITING) & (samples.c.reason != Reason.MOSTLY_SKIPPED))
-)
+TAKES_LISTS = ~samples.c.closed & ((samples.c.state == State.COLLECTING) | WAITS_FOR_CODERS)
 _MAXIMUM = sa.func.coalesce(samples.c.max_lists, concepts.c.max_lists, studies.c.max_lists)
 _TAKEN = samples.c.used + samples.c.reserved
 _OWED = sa.case((quotas.c.goal > _TAKEN, quotas.c.goal - _TAKEN), else_=0)

@@ -1,5 +1,6 @@
 """A study's rounds, as stored."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -7,6 +8,8 @@ from sqlmodel import col, select
 
 from app.db.transactions import Session
 from app.rounds.models import Offer, Round, offers, rounds
+from app.studies.models import groups
+from app.survey.models import participants
 
 _LATEST_NUMBER = sa.select(sa.func.max(rounds.c.number)).where(
     rounds.c.study_id == sa.bindparam("study_id")
@@ -52,3 +55,39 @@ def current_round(session: Session, study_id: int) -> Round | None:
 def offers_of(session: Session, round_id: int) -> list[Offer]:
     query = select(Offer).filter_by(round_id=round_id).order_by(col(Offer.group_id))
     return list(session.exec(query))
+
+
+class Record(NamedTuple):
+    """What one group was offered in one round, and what came of it."""
+
+    number: int
+    group_id: int
+    group: str
+    opened_at: datetime
+    ended_at: datetime | None
+    places: int
+    concepts_each: int
+    minutes: int
+    fee_cents: int
+    currency: str
+    finished: int
+
+
+def records(session: Session, study_id: int) -> list[Record]:
+    done = (
+        sa.select(*participants.c["round_id", "group_id"], sa.func.count().label("finished"))
+        .where(participants.c.study_id == study_id, participants.c.finished_at.is_not(None))
+        .group_by(*participants.c["round_id", "group_id"])
+        .subquery()
+    )
+    its_own = (done.c.round_id == rounds.c.id) & (done.c.group_id == offers.c.group_id)
+    query = (
+        sa.select(rounds.c.number, offers.c.group_id, groups.c.name)
+        .add_columns(*rounds.c["opened_at", "ended_at"])
+        .add_columns(*offers.c["participants", "concepts_each", "minutes", "fee_cents"])
+        .add_columns(rounds.c.currency, sa.func.coalesce(done.c.finished, 0))
+        .select_from(rounds.join(offers).join(groups).outerjoin(done, its_own))
+        .where(rounds.c.study_id == study_id)
+        .order_by(rounds.c.number, offers.c.group_id)
+    )
+    return [Record(*row) for row in session.run(query)]

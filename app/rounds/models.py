@@ -86,8 +86,8 @@ class RoundProposal(SQLModel, table=True):
     study_id: int = belongs_to("study")
     at: datetime = created()
     # Digests of the settings and lists that it was made for, and of their coding.
-    terms: str
-    coding: str
+    terms: str = ""
+    coding: str = ""
     content: dict[str, Any] = json_value()
 
 

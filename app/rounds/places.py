@@ -19,7 +19,7 @@ from app.rounds.models import Place, places
 from app.studies.rows import AnyStudy
 from app.survey.models import Progress, listings, participants
 
-# Unless their page reports that they are there, someone who is silent for this long may have left.
+# After these silences, someone may have left and has very probably left.
 QUIET = timedelta(seconds=10)
 GONE = timedelta(minutes=5)
 # A page reports every 15 seconds, so one report may get lost.
@@ -97,7 +97,10 @@ def _is_among(group_id: int | None, group_ids: Collection[int]) -> bool:
 def absentees(
     session: Session, study: AnyStudy, round_: RoundRow, group_ids: Collection[int]
 ) -> list[Absentee]:
-    """Those who have been silent for a while, or since another's list came in. Longest first."""
+    """Those whose page is no longer in front of them, the longest silent first.
+
+    Without a script to report that, those silent for a while or since another's list came in.
+    """
     moment, within = now(), {"round_id": round_.id}
     last_list = session.run(_LAST_LIST, within).scalar()
     silent_since = max(moment - QUIET, last_list or moment - QUIET)
@@ -109,8 +112,11 @@ def absentees(
             last_seen = max(last_seen, acted_at)
         # A page that is left open on an unattended screen goes on reporting.
         is_believed = moment - last_seen < timedelta(minutes=study.reservation_minutes)
-        is_present = is_believed and row.present_until and row.present_until > moment
-        if _is_among(row.group_id, group_ids) and last_seen < silent_since and not is_present:
+        if is_believed and row.present_until:
+            is_absent = row.present_until <= moment
+        else:
+            is_absent = last_seen < silent_since
+        if is_absent and _is_among(row.group_id, group_ids):
             found.append(Absentee(last_seen, row.participant_id, row.holds_until is not None))
     return sorted(found, key=lambda each: each.last_seen)
 
@@ -165,6 +171,15 @@ def change_place(session: Session, participant_id: int, **values: object) -> Non
 
 def of_visitor(round_id: int, visitor: str) -> sa.ColumnElement[bool]:
     return (places.c.round_id == round_id) & (places.c.visitor == _digest(round_id, visitor))
+
+
+def note_presence(session: Session, place: sa.ColumnElement[bool], is_here: bool) -> None:
+    until = now() + PRESENT_FOR if is_here else now()
+    session.run(places.update().where(place).values(present_until=until))
+
+
+def of_participant(participant_id: int) -> sa.ColumnElement[bool]:
+    return places.c.participant_id == participant_id
 
 
 def give_up_place(session: Session, round_id: int, visitor: str) -> None:

@@ -1,16 +1,34 @@
 import sqlalchemy as sa
 
 from app.db.transactions import Session, db
+from app.jobs.queue import celery, run_alone, send
+from app.mail.outbox import can_send
+from app.rounds.news import tell_teams
 from app.rounds.models import rounds
+from app.rounds.proposals import PROPOSE_TASK, propose
 from app.rounds.services import end_round, is_filled
 from app.studies.models import Status, Study
 
+NEWS_TASK = "tell_teams"
+
+
+@celery.task(name=PROPOSE_TASK)
+def propose_round(study_id: int) -> None:
+    run_alone(propose, study_id)
+
+
+@celery.task(name=NEWS_TASK)
+def tell_news() -> None:
+    run_alone(tell_teams)
+
 
 def sweep() -> None:
-    _end_rounds()
+    end_finished_rounds()
+    if can_send():
+        send(NEWS_TASK)
 
 
-def _end_rounds() -> None:
+def end_finished_rounds() -> None:
     with db.read() as session:
         in_a_round = session.run(sa.select(rounds.c.study_id).filter_by(ended_at=None)).all()
         over = [study_id for (study_id,) in in_a_round if _is_over(session, study_id)]

@@ -81,13 +81,15 @@ def round_refusal(
     return Refusal.WAITING if count.finished < count.offered else Refusal.FULL
 
 
-def paid_participants(session: Session, study_id: int) -> int:
+def paid_participants(session: Session, study_id: int, outside_rounds: bool = False) -> int:
     """Those who have finished or are taking part now. Excluding one does not get the fee back."""
     spent = sa.or_(
         participants.c.progress == Progress.FINISHED,
         participants.c.finished_at.is_not(None),
         participants.c.holds_until.is_not(None),
     )
+    if outside_rounds:
+        spent &= participants.c.round_id.is_(None)
     return session.run(
         sa.select(sa.func.count()).where(
             participants.c.study_id == study_id, participants.c.source == Source.LIVE, spent

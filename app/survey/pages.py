@@ -10,11 +10,12 @@ from app.protocol.answers import MAX_ANSWER_LENGTH, problems_with
 from app.protocol.models import Question
 from app.protocol.wording import Wording
 from app.recruiters.models import Credit, Recruiter
-from app.recruiters.platforms import exit_for
+from app.recruiters.platforms import Exit, exit_for
 from app.recruiters.services import recruit_of
 from app.studies.places import Refusal, refusal
 from app.survey import lists
 from app.survey.addresses import own_url
+from app.survey.admission import is_paid
 from app.survey.drafts import OWNER, Box, clock, reopen
 from app.survey.journey import open_questions
 from app.survey.models import Progress, Stage
@@ -27,6 +28,7 @@ from app.survey.withdrawal import is_being_erased
 
 FIRST_BOXES = 6
 _SPARE_BOXES = 2
+_PASSING = (Refusal.WAITING, Refusal.NOT_OPEN, "busy")
 
 
 def _notice_on(page: object) -> Notice | None:
@@ -43,6 +45,7 @@ def _render(name: str, who: Visit | Arrival, page: object = None, **context: obj
         "say": who.say,
         "here": own_url(who),
         "notice": notice and in_words(who, notice),
+        "holds_place": name not in ("ending", "resume") and who.needs_place,
         # The footer offers them their personal link and withdrawal.
         "visit": who if isinstance(who, Visit) else None,
         "withdraw_url": isinstance(who, Visit) and own_url(who, "survey.withdraw"),
@@ -191,6 +194,14 @@ def ending_page(session: Session, who: Visit | Arrival, ending: str) -> Response
             credit = "credit" if is_coming or recruit.credit == Credit.GRANTED else "credit_failed"
         is_erasing = ending == Progress.WITHDRAWN and is_being_erased(session, who.participant.id)
     way_out = exit_for(recruiting, Progress.FINISHED if own_code else ending, external_id)
+    is_turned_away = ending in (Progress.SCREENED_OUT, *Refusal)
+    if isinstance(who, Visit) and is_turned_away and not any(way_out):
+        # They have consented, so they leave with a code.
+        way_out = exit_for(recruiting, Progress.SCREENED_OUT, external_id)
+        way_out = way_out if any(way_out) else Exit(who.participant.pseudonym)
+    # Someone who returns their submission cannot come back, and so is never asked to do both.
+    may_retry = ending in _PASSING and not (isinstance(who, Visit) and is_paid(who.protocol))
+    must_return = recruiting.recruiter == Recruiter.PROLIFIC and not may_retry
     is_shared = who.at_station or (who.preview and recruiting.recruiter == Recruiter.LAB)
     return _render(
         "ending",
@@ -201,6 +212,7 @@ def ending_page(session: Session, who: Visit | Arrival, ending: str) -> Response
         is_complete=bool(own_code),
         exit_url=way_out.url,
         credit=credit,
-        give_back=recruiting.recruiter == Recruiter.PROLIFIC and not (own_code or any(way_out)),
+        may_retry=may_retry,
+        give_back=must_return and not (own_code or any(way_out)),
         shared=is_shared and ending not in tuple(Refusal),
     )

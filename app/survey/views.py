@@ -4,6 +4,7 @@ from http import HTTPStatus
 
 from flask import Blueprint, abort, g, jsonify, make_response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
+from sqlalchemy import ColumnElement
 from werkzeug.exceptions import NotFound
 
 from app.accounts.access import Audience, of_study, public, requires
@@ -12,7 +13,7 @@ from app.db.transactions import Session, db
 from app.protocol.languages import TRANSLATED
 from app.protocol.models import Preset
 from app.protocol.wording import Wording
-from app.rounds.places import give_up_place
+from app.rounds.places import give_up_place, note_presence, of_participant, of_visitor
 from app.studies.models import Group
 from app.survey import admission, browsers, entry, pages, steps, withdrawal
 from app.survey.addresses import entry_url, own_url
@@ -60,10 +61,13 @@ def answer_entry(link: str) -> ResponseReturnValue:
         has_place = admission.place_of(session, arrival) is not None
         if declines and not has_place:
             return pages.ending_page(session, arrival, "declined")
-        if not has_place and not entry.may_enrol():
+        if not (has_place or _reports_presence() or entry.may_enrol()):
             busy = pages.ending_page(session, arrival, "busy")
             reply = jsonify(error=arrival.say("busy"), lost=False) if from_script() else busy
             return reply, HTTPStatus.TOO_MANY_REQUESTS, {"Retry-After": "60"}
+    if _reports_presence():
+        held = arrival.round if has_place else None
+        return _note_presence(arrival, of_visitor(held.id, arrival.visitor) if held else None)
     if arrival.at_station:
         entry.vacate_station(arrival)
     with db.write(arrival.study.id) as session:
@@ -106,6 +110,8 @@ def step(token: str) -> ResponseReturnValue:
 def take_step(token: str) -> ResponseReturnValue:
     with db.read() as session:
         visit = _visit(session, token)
+    if _reports_presence():
+        return _note_presence(visit, of_participant(visit.participant.id))
     if request.form.get("action") == "someone-else":
         return go_to(entry_url(visit.new_ticket))
     with db.write(visit.study.id) as session:
@@ -167,6 +173,17 @@ def _visit(session: Session, token: str) -> Visit:
         # If they sent typed text, it has nowhere to go, and they must be told so.
         abort(404 if "page" in request.form else make_response(go_to(own_url(who))))
     return who
+
+
+def _reports_presence() -> bool:
+    return request.form.get("action") in ("here", "away")
+
+
+def _note_presence(who: Visit | Arrival, place: ColumnElement[bool] | None) -> ResponseReturnValue:
+    if place is not None:
+        with db.write(who.study.id) as session:
+            note_presence(session, place, request.form["action"] == "here")
+    return "", HTTPStatus.NO_CONTENT
 
 
 def _is_let_in(visit: Visit) -> bool:

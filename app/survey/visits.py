@@ -133,6 +133,10 @@ class Visit:
         return self.participant.source == Source.PREVIEW
 
     @property
+    def needs_place(self) -> bool:
+        return self.participant.round_id is not None
+
+    @property
     def at_station(self) -> bool:
         return self.token == self.participant.station_token
 

@@ -38,6 +38,7 @@ LEFT_OUT = {
     "storedforecast": "computed again",
     "fittedranker": "computed again",
     "round_proposal": "computed again",
+    "mail_message": "belongs to the server",
     "round_place": "temporary",
     "claim": "temporary",
     "sentform": "temporary",

@@ -33,6 +33,9 @@ TIDY = {
     "codebook": Export(
         "Codebook", "Each code, its definition, its use and its type.", results.codebook
     ),
+    "rounds": Export(
+        "Rounds", "Each round’s dates, places, length and fee.", participants.rounds_run
+    ),
     "estimates": Export(
         "Estimates", "Coverage, richness and state for each concept.", results.estimates
     ),

@@ -11,6 +11,8 @@ from app.exchange.exports.rows import timestamp, without_single_group
 from app.exchange.models import imported_participants, imports
 from app.protocol.answers import answers_in
 from app.protocol.models import questions, text_versions
+from app.rounds.history import records
+from app.rounds.models import rounds
 from app.studies.models import Study, groups
 from app.survey.models import ListingState, Source, listings, participants
 from coding.normalise import tidy
@@ -20,7 +22,7 @@ from satura.progress import Progress
 COLUMNS = [
     *("participant", "group", "source", "progress", "included", "exclusion_reason"),
     *("lists_submitted", "lists_skipped", "started_at", "finished_at"),
-    *("consent_version", "instructions_version"),
+    *("consent_version", "instructions_version", "round"),
 ]
 
 
@@ -33,7 +35,9 @@ _EVERYONE = (
     sa.select(participants, groups.c.name.label("group"))
     .add_columns(_lists(ListingState.SUBMITTED).label("submitted"))
     .add_columns(_lists(ListingState.SKIPPED).label("skipped"))
+    .add_columns(rounds.c.number.label("round"))
     .join_from(participants, groups)
+    .outerjoin(rounds, rounds.c.id == participants.c.round_id)
     .where(participants.c.study_id == sa.bindparam("study_id"))
     .where(participants.c.source != Source.PREVIEW)
     .order_by(participants.c.id)
@@ -54,6 +58,7 @@ def everyone(session: Session, study: Study, progress: Progress) -> Table:
                 *(row.exclusion_reason, row.submitted, row.skipped),
                 timestamp(row.started_at if row.source == Source.LIVE else None),
                 *(timestamp(row.finished_at), row.consent_version, row.instructions_version),
+                row.round,
                 *(given.get((row.id, question_id)) for question_id in headings),
             ]
 
@@ -65,6 +70,22 @@ def _question_headings(session: Session, study_id: int) -> dict[int, str]:
     asked = sa.select(*questions.c["id", "prompt"]).filter_by(study_id=study_id)
     found = session.run(asked.order_by(*questions.c["after_task", "position", "id"]))
     return {id_: f"{ANSWER_PREFIX}{n}: {tidy(prompt)}" for n, (id_, prompt) in enumerate(found, 1)}
+
+
+def rounds_run(session: Session, study: Study, progress: Progress) -> Table:
+    columns = [
+        *("round", "group", "opened_at", "ended_at", "places", "participants_finished"),
+        *("concepts_each", "minutes", "fee", "currency"),
+    ]
+    rows = [
+        [
+            *(each.number, each.group, timestamp(each.opened_at), timestamp(each.ended_at)),
+            *(each.places, each.finished, each.concepts_each, each.minutes),
+            *(each.fee_cents / 100, each.currency),
+        ]
+        for each in records(session, study.id)
+    ]
+    return without_single_group(session, study, Table(columns, rows))
 
 
 def texts(session: Session, study: Study, progress: Progress) -> Table:

@@ -108,6 +108,7 @@ def settings(session: Session, study: Study, progress: Progress) -> Table:
         yield "name", study.name
         yield from ((label, getattr(study, name)) for name, label in RULE_SETTINGS.items())
         yield "concepts for each participant", study.concepts_per_participant
+        yield "admission", "in rounds" if study.in_rounds else "rolling"
         yield "language", study.language
         yield "coding mode", study.coding_mode
         yield "coding", coding_sentence(session, study)

@@ -11,7 +11,7 @@ from app.db.columns import now
 from app.db.transactions import Session, db
 from app.jobs.queue import send
 from app.rehearsal.forecast.models import StoredForecast
-from app.rehearsal.stored_study import sample_rows, standing
+from app.rehearsal.stored_study import sample_rows, standing, unlikely_samples
 from app.review.models import Kind, actions, decisions
 from app.studies.models import Status, Study, concepts, samples
 from app.studies.places import paid_participants
@@ -26,7 +26,6 @@ _FORMAT = 2
 # However fast a study changes, it is forecast no more often than this.
 _RESTING = timedelta(seconds=15)
 _TRUSTED_FOR = timedelta(minutes=1)
-_NAMED_CONCEPTS = 12
 # In a longer round the uncoded lists make samples wait, and its last participants find no place.
 _MOST_IN_TURN = 10
 _SET_ASIDE = samples.c.reason == Reason.MOSTLY_SKIPPED
@@ -140,7 +139,8 @@ def _basis(session: Session, study: Study) -> str:
     totals = sa.select(
         sa.func.count(), *map(sa.func.sum, samples.c["estimated_version", "reserved"])
     ).where(samples.c.study_id == study.id)
-    return str((_FORMAT, study.concepts_per_participant, *session.run(totals).one()))
+    settings = study.in_rounds, study.concepts_per_participant
+    return str((_FORMAT, *settings, *session.run(totals).one()))
 
 
 def _is_due(stored: StoredForecast | None, basis: str) -> bool:
@@ -153,6 +153,8 @@ def latest_forecast(session: Session, study: Study) -> dict[str, Any] | None:
     if stored is None or now() - stored.at >= _RESTING:
         send(FORECAST_TASK, study.id)
     if stored is None or stored.figures["format"] != _FORMAT:
+        return None
+    if not study.in_rounds and "participants" not in stored.figures:
         return None
     # Only an open dashboard renews it, so it may date from long before the latest lists.
     outdated = now() - stored.at > _TRUSTED_FOR and stored.basis != _basis(session, study)
@@ -176,7 +178,9 @@ def refresh_forecast(study_id: int) -> None:
             "phrases": _undecided_phrases(session, study_id),
             "pace": decisions_per_hour(session, study_id),
         }
-    figures |= _participants_ahead(study, rows, at_work)
+    # In rounds, the proposal for the next one holds what lies ahead.
+    if not study.in_rounds:
+        figures |= _participants_ahead(study, rows, at_work)
     with db.write(study_id) as session:
         stored = session.get(StoredForecast, study_id)
         if session.get(Study, study_id) and not (stored and stored.at > started):
@@ -188,18 +192,8 @@ def refresh_forecast(study_id: int) -> None:
 def _participants_ahead(study: Study, rows: list[Any], at_work: int) -> dict[str, Any]:
     standings = [standing(study, row) for row in rows]
     found = forecast(standings, study.concepts_per_participant, max(at_work, 1))
-    unlikely = sorted(found.unlikely, key=found.unlikely.__getitem__)
     return {
         "participants": found.participants._asdict(),
         "lists": found.lists._asdict(),
-        "unlikely_count": len(unlikely),
-        "unlikely": [
-            {
-                "sample_id": rows[position].id,
-                "concept": rows[position].label,
-                "group": rows[position].group,
-                "chance": found.unlikely[position],
-            }
-            for position in unlikely[:_NAMED_CONCEPTS]
-        ],
+        **unlikely_samples(rows, found.unlikely),
     }

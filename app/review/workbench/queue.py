@@ -10,7 +10,8 @@ from app.db.columns import now
 from app.db.transactions import Session
 from app.review.decisions.current import IDS, INCLUDED_RESPONSES, rows_by_ids
 from app.review.models import claims, phrases
-from app.studies.models import concepts, samples
+from app.rounds.coding import IS_UNREADABLE
+from app.studies.models import concepts, samples, studies
 from app.survey.models import listings, responses
 from estimators.stopping import State
 
@@ -32,6 +33,9 @@ _IN_STATE = (
     .limit(sa.bindparam("limit"))
     .offset(sa.bindparam("offset"))
 )
+# In a study that runs in rounds, these hold up the next round as the waiting ones do.
+_UNREADABLE = _IN_STATE.where(IS_UNREADABLE)
+_IN_ROUNDS = sa.select(studies.c.in_rounds).where(studies.c.id == _STUDY)
 _IS_WAITING = sa.select(samples.c.id).where(
     samples.c.concept_id == sa.bindparam("concept_id"), samples.c.state == State.WAITING
 )
@@ -108,7 +112,9 @@ def backlog(session: Session, study_id: int) -> int:
 
 def concepts_behind(session: Session, study_id: int) -> list[dict[str, Any]]:
     """The concepts with unreviewed responses, in the order of the queue."""
-    rank = sa.case(*((samples.c.state == state, at) for at, state in enumerate(_STATES)))
+    holds_up_round = IS_UNREADABLE & _IN_ROUNDS.scalar_subquery()
+    ranks = ((samples.c.state == state, 2 * at) for at, state in enumerate(_STATES))
+    rank = sa.case((holds_up_round, 1), *ranks)
     query = (
         sa.select(*concepts.c["id", "label"], sa.func.sum(samples.c.backlog).label("backlog"))
         .select_from(samples.join(concepts))
@@ -153,14 +159,20 @@ def concept_order(
             else:
                 yield concept_id
         yield from shared
-        if current and state == State.WAITING:
-            yield current
+        if state == State.WAITING:
+            if session.run(_IN_ROUNDS, {"study_id": study_id}).scalar():
+                unreadable = _in_state(session, study_id, State.COLLECTING, _UNREADABLE)
+                yield from sorted(unreadable, key=lambda id_: (id_ != current, id_ in occupied))
+            if current:
+                yield current
 
 
-def _in_state(session: Session, study_id: int, state: State) -> Iterator[int]:
+def _in_state(
+    session: Session, study_id: int, state: State, query: sa.Select[Any] = _IN_STATE
+) -> Iterator[int]:
     page = {"study_id": study_id, "state": state, "limit": _SAMPLES_AT_ONCE}
     offset = 0
-    while found := session.run(_IN_STATE, page | {"offset": offset}).scalars().all():
+    while found := session.run(query, page | {"offset": offset}).scalars().all():
         yield from found
         offset += len(found)
 

@@ -12,7 +12,7 @@ from app.rounds.models import places
 from app.rounds.services import open_round, priced
 from app.studies.models import Group, Sample, Study
 from app.survey.models import participants
-from tests.app.factories import make_study, rows
+from tests.app.factories import make_study, rows, settle
 
 CODE = "C0DE"
 SIX = ("dog", "cat", "hammer", "chair", "freedom", "justice")
@@ -50,3 +50,12 @@ def let_time_pass(**length):
             for id, moment in session.run(sa.select(table.c.id, column)).all():
                 earlier = moment and moment - timedelta(**length)
                 session.run(table.update().filter_by(id=id).values({column: earlier}))
+
+
+def play(walker, study, names):
+    """Each lists one thing that everybody does, and one of their own."""
+    for name in names:
+        screen = walker.start(study, sent(name))
+        while not screen.ending:
+            screen = walker.send(screen, "is known", f"word {name}")
+    settle()
