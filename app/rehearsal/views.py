@@ -18,6 +18,7 @@ from app.rehearsal.planning import jobs
 from app.rehearsal.planning.forms import SOURCES, CostsForm, PlanForm, RehearsalForm
 from app.rehearsal.stored_study import design_of, planning_basis
 from app.rounds.proposals import Proposed
+from app.rounds.services import priced
 from app.web.downloads import download
 from estimators.stopping import Rule
 from satura.planning.plans import Prices, cost_of_each_rule
@@ -38,6 +39,9 @@ def _plan_page(planning: PlanForm | None = None, rehearsing: RehearsalForm | Non
         pace = outlook.decisions_per_hour(session, g.study.id)
         admission = design_of(session, g.study).leaning or jobs.ROLLING
     measured = {"seconds_per_decision": max(round(3600 / pace, 1), 0.1)} if pace else {}
+    if g.study.in_rounds:
+        longest = priced(g.study, 0, 1, g.study.concepts_per_participant, {})
+        measured["fee"] = longest.fee_cents / 100
     previewed = request.args.get("pilot", type=int)
     chosen = {"source": jobs.PILOT, "previewed": previewed} if previewed else {}
     planning = planning or PlanForm(None, admission=admission, **measured, **chosen)

@@ -112,11 +112,14 @@ def _for_researchers(
             "No more participants are needed. Stop recruiting, look at any who are flagged, and "
             "close the study.",
         )
-    elif found.states[State.COLLECTING] and budget_left(session, study) == 0:
-        if not found.taking_part:
-            yield news(
-                "the budget is spent",
-                "Some concepts still need lists. Raise the budget, or close the study.",
-            )
+    elif (
+        found.states[State.COLLECTING]
+        and not found.taking_part
+        and budget_left(session, study) == 0
+    ):
+        yield news(
+            "the budget is spent",
+            "Some concepts still need lists. Raise the budget, or close the study.",
+        )
     if problems := troubles(session, study):
         yield news("a problem with your recruiter", " ".join(problems))

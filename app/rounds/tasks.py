@@ -3,8 +3,8 @@ import sqlalchemy as sa
 from app.db.transactions import Session, db
 from app.jobs.queue import celery, run_alone, send
 from app.mail.outbox import can_send
-from app.rounds.news import tell_teams
 from app.rounds.models import rounds
+from app.rounds.news import tell_teams
 from app.rounds.proposals import PROPOSE_TASK, propose
 from app.rounds.services import end_round, is_filled
 from app.studies.models import Status, Study

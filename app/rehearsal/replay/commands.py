@@ -2,10 +2,11 @@ from pathlib import Path
 
 import click
 
+from estimators.rounds.lookahead import Leaning
 from estimators.stopping import Rule, RuleKind
 from satura.commands.arguments import dataset_argument
 from satura.commands.console import progress_bar, say
-from satura.commands.planning import RULES, SHARE
+from satura.commands.planning import LEANINGS, RULES, SHARE
 from satura.dataset import Dataset
 from satura.errors import InputError
 from satura.formats import counted
@@ -29,6 +30,8 @@ from satura.formats import counted
     default=1,
     help="The coder catches up after this many lists, and when nothing can be assigned.",
 )
+@click.option("--by-rounds", is_flag=True, help="Recruit in rounds, and code after each.")
+@click.option("--leaning", type=LEANINGS, help="By rounds, towards fewer of them or less money.")
 @click.option("--seed", type=int, default=0, help="Seeds the server’s assignment.")
 def replay(
     dataset: Dataset,
@@ -38,6 +41,8 @@ def replay(
     min_lists: int,
     concurrency: int,
     code_every: int,
+    by_rounds: bool,
+    leaning: str | None,
     seed: int,
 ) -> None:
     """Play the recorded study in FILE through a real server, to see where it would have stopped."""
@@ -48,9 +53,13 @@ def replay(
     except OSError as error:
         raise InputError(f"The folder {out} cannot be made: {error.strerror}.") from error
     chosen = Rule(RuleKind(rule), target, min_lists=min_lists)
+    towards = Leaning(leaning or Leaning.BALANCED) if by_rounds or leaning else None
     with progress_bar("Replaying") as report:
-        outcome = replay(dataset, out, chosen, concurrency, code_every, seed, report)
+        outcome = replay(dataset, out, chosen, concurrency, code_every, seed, report, towards)
     states = ", ".join(f"{amount} {state}" for state, amount in outcome.states.most_common())
+    if outcome.rounds:
+        minutes = sum(each.finished * each.minutes for each in outcome.rounds)
+        say(f"It took {counted(outcome.rounds[-1].number, 'round')} and {minutes:,} paid minutes.")
     say(
         f"{counted(outcome.participants, 'participant')} used {outcome.lists:,} of the "
         f"{outcome.recorded_lists:,} recorded lists. Samples: {states}. "

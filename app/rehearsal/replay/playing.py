@@ -21,15 +21,18 @@ from app.accounts.services import new_account
 from app.db.transactions import Session, db
 from app.operations.migrations import migrate
 from app.operations.services import connect
+from app.rehearsal.replay.by_rounds import play_rounds
 from app.rehearsal.replay.recording import Recording
 from app.rehearsal.replay.server import running_server
 from app.rehearsal.replay.simulated_coder import SimulatedCoder, sign_in
 from app.rehearsal.replay.simulated_participant import over_http
+from app.rounds.history import Record, records
 from app.settings import Settings
 from app.studies.models import Concept, Group, Sample, Status, Study, samples
 from app.studies.places import paid_participants, refusal
 from app.studies.samples import any_stale
 from app.studies.services import DEFAULT_GROUP, create_study
+from estimators.rounds.lookahead import Leaning
 from estimators.stopping import Rule
 from satura.dataset import Dataset, SampleKey
 from satura.progress import Progress, no_progress
@@ -45,6 +48,8 @@ class ReplayResult(NamedTuple):
     lists: int
     recorded_lists: int
     states: Counter[str]
+    # Empty under rolling admission.
+    rounds: list[Record]
 
 
 def replay(
@@ -55,8 +60,13 @@ def replay(
     code_every: int,
     seed: int | None = None,
     report: Progress = no_progress,
+    leaning: Leaning | None = None,
 ) -> ReplayResult:
-    """Write `responses.csv` and `estimates.csv` into the folder `out`."""
+    """Write `responses.csv` and `estimates.csv` into the folder `out`.
+
+    With a `leaning` the study runs by rounds, and `rounds.csv` is written too.
+    """
+    tables = ["responses.csv", "estimates.csv", *(["rounds.csv"] if leaning else [])]
     recording, password = Recording(dataset), secrets.token_urlsafe()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         # Not from the environment, which may name a real server's database.
@@ -65,24 +75,27 @@ def replay(
         migrate(settings.data)
         with db.write() as session:
             study = _create_study(session, dataset, recording, rule, password)
+            study.in_rounds, study.leaning = leaning is not None, leaning or study.leaning
             groups = list(session.exec(select(Group).filter_by(study_id=study.id)))
             concept_ids = dict(session.exec(select(Concept.label, Concept.id)).all())
         with running_server(settings, seed) as address, _client(address) as staff:
             sign_in(staff, _EMAIL, password)
-            coder = SimulatedCoder(staff, study.id, concept_ids, recording, code_every)
+            coder = SimulatedCoder(
+                staff, study.id, concept_ids, recording, None if leaning else code_every
+            )
             with httpx.HTTPTransport(limits=_NO_LIMITS) as connections:
                 new_browser = partial(_client, address, connections)
-                _Panel(study, groups, bool(dataset.groups), recording, coder, new_browser).run(
-                    concurrency, report
-                )
-            for name in ("responses.csv", "estimates.csv"):
+                panel = _Panel(study, groups, bool(dataset.groups), recording, coder, new_browser)
+                (panel.run_rounds if leaning else panel.run)(concurrency, report)
+            for name in tables:
                 table = staff.get(f"/studies/{study.id}/data/{name}").raise_for_status()
                 (out / name).write_bytes(table.content.removeprefix(codecs.BOM_UTF8))
         with db.read() as session:
             states = Counter(map(str, session.exec(select(Sample.state))))
-            participants = paid_participants(session, study.id)
+            participants, rounds = paid_participants(session, study.id), records(session, study.id)
         db.engine.dispose()
-    return ReplayResult(participants, coder.lists_seen, sum(recording.lists_of.values()), states)
+    recorded = sum(recording.lists_of.values())
+    return ReplayResult(participants, coder.lists_seen, recorded, states, rounds)
 
 
 def _client(address: str, connections: httpx.HTTPTransport | None = None) -> httpx.Client:
@@ -148,6 +161,16 @@ class _Panel:
                 for sitting in done:
                     sitting.result()
                 report(share_done := max(share_done, self._share_done()))
+
+    def run_rounds(self, concurrency: int, report: Progress) -> None:
+        def code_all() -> None:
+            self.coder.catch_up()
+            self._wait_for_worker()
+
+        by_id = {group.id: group for group in self.groups}
+        play_rounds(
+            self.study.id, lambda id: self._take_part(by_id[id]), code_all, concurrency, report
+        )
 
     def _take_part(self, group: Group) -> str | None:
         list_for = partial(self.recording.next_list, group.name if self.grouped else "")

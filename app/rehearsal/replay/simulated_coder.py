@@ -24,7 +24,7 @@ def sign_in(client: httpx.Client, email: str, password: str) -> None:
 
 
 class SimulatedCoder:
-    """Catches up after every `code_every` lists, and whenever it is asked to."""
+    """Catches up after every `code_every` lists, if that is given, and whenever it is asked to."""
 
     def __init__(
         self,
@@ -32,7 +32,7 @@ class SimulatedCoder:
         study_id: int,
         concept_ids: Mapping[str, int],
         recording: Recording,
-        code_every: int,
+        code_every: int | None,
     ) -> None:
         self._client, self._api = client, f"/studies/{study_id}/coding/api"
         self._concept_ids, self._recording, self._code_every = concept_ids, recording, code_every
@@ -46,7 +46,7 @@ class SimulatedCoder:
         with self._counting:
             self._behind.add(concept)
             self.lists_seen += 1
-            due = self.lists_seen % self._code_every == 0
+            due = self._code_every and self.lists_seen % self._code_every == 0
         if due:
             self.catch_up()
 

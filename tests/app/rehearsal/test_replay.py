@@ -60,6 +60,19 @@ def test_a_replay_stops_each_sample_apart_and_keeps_every_recorded_code(recorded
     assert all(row.items() <= by_sample[row["group"], row["concept"]].items() for row in again)
 
 
+def test_a_replay_by_rounds_takes_every_sample_to_its_end(recorded, tmp_path):
+    out = tmp_path / "out"
+    run = satura("replay", recorded, "--out", out, "--min-lists", 5, "--by-rounds")
+    assert run.returncode == 0, run.stderr
+    estimates, rounds = (
+        table((out / f"{n}.csv").read_text("utf-8")) for n in ("estimates", "rounds")
+    )
+    assert {row["state"] for row in estimates} == {"complete", "capped"}
+    assert all(row["places"] == row["participants_finished"] for row in rounds)
+    minutes = sum(int(row["places"]) * int(row["minutes"]) for row in rounds)
+    assert f"and {minutes} paid minutes" in run.stderr
+
+
 def test_a_file_with_an_uncoded_response_is_refused_by_name(tmp_path):
     path = tmp_path / "partly.csv"
     path.write_text("participant,concept,response,code\n1,dog,barks,barks\n1,dog,furry,\n")

@@ -31,7 +31,7 @@ from tests.app.factories import (
 )
 from tests.app.html_forms import HtmlPage, open_form
 from tests.app.rounds.studies import open_by_hand, paid_study, play, sent
-from tests.app.survey.protocols import add_question, set_options
+from tests.app.survey.protocols import add_question, set_task
 
 
 def progress(client, study):
@@ -115,11 +115,15 @@ def test_progress_says_when_enough_is_coded(client, after_a_round):
 
 def test_the_last_few_can_be_left_as_they_are(client, after_a_round):
     code_phrases(after_a_round)
-    slowest = re.search(r"slowest concept .*? of that: (\w+)", words(progress(client, after_a_round)))
+    slowest = re.search(
+        r"slowest concept .*? of that: (\w+)", words(progress(client, after_a_round))
+    )
     first, second = (button(client, after_a_round, "Leave it") for _ in range(2))
     first.send()
     second.send()
-    assert [each.id for each in rows(Sample, closed=True)] == [sample_of(after_a_round, slowest[1]).id]
+    assert [each.id for each in rows(Sample, closed=True)] == [
+        sample_of(after_a_round, slowest[1]).id
+    ]
     assert "Left the slowest 1 sample unfinished." in [c.description for c in rows(StudyChange)]
 
 
@@ -145,11 +149,17 @@ def test_coders_get_first_what_the_next_round_waits_for(owner):
     coded, short, waiting = (sample_of(study, c).concept_id for c in ("coded", "short", "waiting"))
     with db.read() as session:
         assert list(concept_order(session, study.id, coded, ()))[:3] == [waiting, short, coded]
-        assert [each["id"] for each in concepts_behind(session, study.id)] == [waiting, short, coded]
+        assert [each["id"] for each in concepts_behind(session, study.id)] == [
+            waiting,
+            short,
+            coded,
+        ]
 
 
 @pytest.mark.parametrize(("status", "expected"), [(Status.DRAFT, True), (Status.LIVE, False)])
-def test_a_paid_recruiter_brings_rounds_unless_the_study_is_running(client, owner, status, expected):
+def test_a_paid_recruiter_brings_rounds_unless_the_study_is_running(
+    client, owner, status, expected
+):
     study = make_study(owner, status=status)
     form = open_form(client, f"/studies/{study.id}/recruiting")
     form.send(recruiter="connect", completion_code="C0DE")
@@ -172,7 +182,7 @@ def test_each_groups_link_has_its_own_places(client, walker, owner):
 
 def test_one_link_fills_every_group(walker, owner):
     study = paid_study(owner, groups=["a", "b"])
-    set_options(study, allocation="random")
+    set_task(study, allocation="random")
     open_by_hand(study, 2, 3)
     screens = [walker.enter(study, sent(n)) for n in range(5)]
     assert screens.pop().ending == "waiting"
@@ -183,7 +193,7 @@ def test_one_link_fills_every_group(walker, owner):
 
 def test_an_answer_that_leads_to_a_full_group_ends_with_a_code_and_frees_the_place(walker, owner):
     study = paid_study(owner, groups=["yes", "no"])
-    set_options(study, allocation="answer")
+    set_task(study, allocation="answer")
     question = add_question(study, "Can you see?", purpose="group")
     with db.write(study.id) as session:
         for group in session.exec(select(Group)):

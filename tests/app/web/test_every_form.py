@@ -18,7 +18,9 @@ from app.recruiters.models import Credit, Recruit
 from app.recruiters.setup import connect_to
 from tests.app import factories
 from tests.app.html_forms import GIF, HtmlPage
+from tests.app.rounds.studies import open_by_hand, paid_study, play
 from tests.app.survey.protocols import add_question
+from tests.app.survey.walker import Walker
 from tests.app.test_routes import listed, routes
 
 # Of a longer menu, such as that of all languages, the first few and the last are sent.
@@ -235,8 +237,25 @@ def study(owner):
     return study
 
 
-def test_every_form_on_every_page_takes_each_of_its_choices(app, client, study):
+def press_the_buttons_of_rounds(walk, owner):
+    """Progress shows each of them at one stage only, so they are pressed in their order."""
+    study = paid_study(owner, min_lists=2)
+    open_by_hand(study, 2, 6)
+    play(Walker(walk.client.application), study, "ab")
+    factories.code_phrases(study)
+    for endpoint in ("rounds.end", "rounds.lean", "rounds.leave", "rounds.open_next"):
+        factories.settle()
+        page = walk.open(f"/studies/{study.id}/progress")
+        buttons = ((form, walk.key(form, each)) for form in page.forms for each in form.buttons)
+        form, key = next(pair for pair in buttons if pair[1].endpoint == endpoint)
+        assert 'alert-warning" role' not in form.send(key.label).text
+        walk.found.add(key)
+        walk.accepted.add(key)
+
+
+def test_every_form_on_every_page_takes_each_of_its_choices(app, client, owner, study):
     walk = Walk(app, client, study)
+    press_the_buttons_of_rounds(walk, owner)
     # The second round finds the forms that those of the first have brought about.
     for _ in range(2):
         walk.visited.clear()
