@@ -40,10 +40,18 @@ def notify(
     name, address = session.get_one(Study, study_id).name, process_settings().public_url
     link = f"\n\n{address}/studies/{study_id}" if address else ""
     footer = "To stop these messages, choose E-mail in the menu under your name in Satura."
-    content = {"subject": f"{name}: {subject}", "body": f"{body}{link}\n\n-- \n{footer}\n"}
+    subject, body = f"{name}: {subject}", f"{body}{link}\n\n-- \n{footer}\n"
     for account_id in still_to_tell(session, study_id, topic, role):
-        whose = {"study_id": study_id, "account_id": account_id}
-        session.add(Message(**whose, **content, topic=topic, due_at=now()))
+        session.add(
+            Message(
+                study_id=study_id,
+                account_id=account_id,
+                topic=topic,
+                subject=subject,
+                body=body,
+                due_at=now(),
+            )
+        )
         send_after_commit(session, MAIL_TASK)
     session.flush()
 

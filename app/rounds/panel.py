@@ -50,9 +50,9 @@ def round_panel(study: Study) -> Panel:
         # After a press that changes the proposal, the next page should show the new one.
         proposed = proposed or propose(study.id)
     with db.read() as session:
-        past = records(session, study.id)
-        if not past and not study.in_rounds:
+        if not study.in_rounds and not latest_round(session, study.id):
             return Panel([], [], None, None, 0)
+        past = records(session, study.id)
         running = [each for each in past if each.ended_at is None]
         links = (
             _running(session, study, running)

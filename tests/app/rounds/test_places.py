@@ -1,10 +1,13 @@
 """An opened place is a promise."""
 
+from datetime import timedelta
+
 import pytest
 
+from app.db.columns import now
 from app.db.transactions import db
 from app.recruiters.models import Recruiter
-from app.rounds.models import Round
+from app.rounds.models import Place, Round
 from app.rounds.services import end_round, free_place, open_round
 from app.rounds.tasks import sweep
 from app.studies.models import Sample, Status, Study, StudyChange
@@ -13,6 +16,7 @@ from app.survey.models import Participant
 from satura.errors import InputError
 from tests.app.factories import make_study, rows, settle
 from tests.app.rounds.studies import CODE, let_time_pass, open_by_hand, paid_study, sent
+from tests.app.survey.protocols import change
 
 
 @pytest.fixture
@@ -125,6 +129,17 @@ def test_whoever_saw_the_consent_page_ends_with_the_code(walker, study, event):
     ending = walker.finish(walker.send(walker.send(reading)))
     assert (ending.ending, CODE in ending.html) == ("finished", True)
     assert rows(Participant)[0].round_id == rows(Round)[0].id
+
+
+def test_whoever_did_not_consent_is_forgotten_after_the_round(walker, study):
+    opened = open_by_hand(study, 2, 3)
+    walker.enter(study, sent("reads"))
+    walker.start(study, sent("agrees"))
+    sweep()
+    assert len(rows(Place)) == 2
+    change(Round, opened.id, ended_at=now() - timedelta(hours=25))
+    sweep()
+    assert [place.visitor for place in rows(Place)] == [None]
 
 
 def test_a_round_is_not_opened_twice(study):

@@ -116,7 +116,7 @@ def test_progress_says_when_enough_is_coded(client, after_a_round):
 def test_the_last_few_can_be_left_as_they_are(client, after_a_round):
     code_phrases(after_a_round)
     slowest = re.search(
-        r"slowest concept .*? of that: (\w+)", words(progress(client, after_a_round))
+        r"slowest concept .*? to come: (\w+)", words(progress(client, after_a_round))
     )
     first, second = (button(client, after_a_round, "Leave it") for _ in range(2))
     first.send()

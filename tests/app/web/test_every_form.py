@@ -240,8 +240,8 @@ def study(owner):
 def press_the_buttons_of_rounds(walk, owner):
     """Progress shows each of them at one stage only, so they are pressed in their order."""
     study = paid_study(owner, min_lists=2)
-    open_by_hand(study, 2, 6)
-    play(Walker(walk.client.application), study, "ab")
+    open_by_hand(study, 3, 6)
+    play(Walker(walk.client.application), study, "abc")
     factories.code_phrases(study)
     for endpoint in ("rounds.end", "rounds.lean", "rounds.leave", "rounds.open_next"):
         factories.settle()
