@@ -107,7 +107,8 @@ def _phrases_in(lists: Mapping[str, list[Response]]) -> Phrases:
 def _phrases_of(session: Session, stored: Stored) -> Phrases:
     texts = defaultdict(set)
     for concept, text in session.run(_PHRASES, {"participant_id": stored.id}).all():
-        texts[concept].add(text)
+        # A phrase that an upgrade kept apart from its twin still has its older text.
+        texts[concept].add(text and phrase_text(text))
     return {concept: frozenset(found) for concept, found in texts.items()}
 
 

@@ -16,7 +16,7 @@ from satura.progress import no_progress
 from satura.reading.codebooks import CodedRow
 from tests.app.exchange.studies import archive_of, exported, table
 from tests.app.exchange.test_views import confirm, submit, upload, words
-from tests.app.factories import add_list, code_phrases, make_account, make_study, rows
+from tests.app.factories import add_list, code_phrases, make_account, make_study, rows, settle
 from tests.app.review.coder import Coder, coding, labels
 from tests.satura.reading.examples import workbook
 
@@ -142,9 +142,10 @@ def test_enter_confirms_a_proposal_in_the_queue(new_page, owner):
     add_list(study, "dog", ["big and furry"])
     given = [CodedRow("", "big and furry", ["big;furry"])]
     bring_in(study.id, owner.id, "codes.csv", given, Use(Maker("Ana", False), propose=True))
+    settle()
     page = new_page(owner)
     page.goto(f"/studies/{study.id}/coding")
-    page.get_by_text("proposed by Ana").wait_for()
-    with page.expect_response("**/decisions"):
+    page.locator("#screen[aria-busy=false]").get_by_text("proposed by Ana").wait_for()
+    with page.expect_response(lambda response: response.url.endswith("decisions")):
         page.keyboard.press("Enter")
     assert coding(study) == ["big and furry: big + furry"]
