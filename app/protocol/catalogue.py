@@ -202,7 +202,11 @@ SECTIONS = {
         "finished": Text("Finished", "You have finished, and your answers are saved."),
         "code": Text("Above the code", "Your completion code"),
         "other_code": Text("Above the code of someone who did not finish", "Your code"),
-        "credit": Text("SONA credit", "Your credit is granted automatically."),
+        "credit": Text(
+            "SONA credit",
+            "We ask SONA to grant your credit. If it does not appear there, please send the code "
+            "below to the researchers.",
+        ),
         "credit_failed": Text(
             "SONA credit that failed",
             "Your credit could not be granted automatically. Please send the code below to the "

@@ -7,6 +7,8 @@ const RECENT_KEY_MS = 1000;
 const LAST_SECONDS = 10;
 // A page that opens with less time than this waits for a click, so that its list has been seen.
 const LEAST_SEEN_SECONDS = 1;
+// When the time is up, the page stays until no key has been pressed for this long.
+const HANDS_OFF_MS = 2000;
 
 const byId = (id) => document.getElementById(id);
 const form = byId("step");
@@ -126,18 +128,21 @@ form.addEventListener("formdata", ({ formData }) => {
 function countDown(timer) {
   const end = Date.now() + 1000 * Number(timer.dataset.seconds);
   const wasRunning = Number(timer.dataset.seconds) > LEAST_SEEN_SECONDS;
-  let warned = false;
+  let warned = false, pressedAt = -Infinity;
+  for (const name of ["keydown", "input"]) form.addEventListener(name, () => (pressedAt = Date.now()));
   const ticking = setInterval(() => {
     const left = Math.max(Math.ceil((end - Date.now()) / 1000), 0);
     timer.textContent = fill(timer.dataset.text, left);
     if (left <= LAST_SECONDS && !warned) byId("announcement").textContent = timer.textContent;
     warned = left <= LAST_SECONDS;
     if (left) return;
-    clearInterval(ticking);
-    byId("status").textContent = timer.dataset.over;
+    byId("over").textContent ||= timer.dataset.over;
     const filled = boxes().filter((box) => box.value.trim()).length;
     // Lists from two tabs can add up to too many, and must then be shortened.
     for (const box of boxes()) box.readOnly = filled <= Number(words.most);
+    // Someone who watches the keyboard types on, and would end their phrase in the next concept's list.
+    if (Date.now() - pressedAt < HANDS_OFF_MS) return;
+    clearInterval(ticking);
     if (!wasRunning) return;
     // An empty list waits for a click, or someone who has left would skip every concept.
     if (filled) form.requestSubmit();

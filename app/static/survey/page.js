@@ -41,15 +41,17 @@ if (station) {
 
 // Clicks. The style sheet puts a cover over each new page for a moment, also without a script.
 
-function coverAgain() {
-  byId("cover").replaceWith(byId("cover").cloneNode());
+function coverAgain(wasPressed = false) {
+  const cover = byId("cover").cloneNode();
+  cover.classList.toggle("pressed", wasPressed);
+  byId("cover").replaceWith(cover);
 }
 
 addEventListener("mousedown", (event) => {
   if (event.target.id !== "cover") return;
   // The focus stays in its box, and the cover stays until the clicking has stopped.
   event.preventDefault();
-  coverAgain();
+  coverAgain(true);
 });
 addEventListener("click", (event) => event.detail > 1 && event.target.closest("a, button") && event.preventDefault());
 addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
@@ -156,6 +158,7 @@ function showRefusal({ error, lost }) {
   if (lost && station) return startAfresh();
   byId("error").textContent = error;
   byId("onward").hidden = !lost;
+  if (lost) byId("saved")?.replaceChildren();
 }
 
 async function send(action) {

@@ -95,7 +95,7 @@ def test_a_panel_s_participant_is_sent_back(choose, page, recruiter, fields, fil
 def test_a_sona_student_is_credited(choose, page, recruiters):
     staff = choose("SONA", {"Completion URL from SONA": SONA_URL})
     take_part(page, link(staff).replace("%SURVEY_CODE%", "4711"))
-    expect(page.get_by_text("Your credit is granted automatically.")).to_be_visible()
+    expect(page.get_by_text("If it does not appear there, please send the code")).to_be_visible()
     assert wait_until(lambda: recruiters.credited) == ["4711"]
     assert_accessible(staff)
 

@@ -149,14 +149,19 @@ def test_a_tab_catches_up_when_it_is_looked_at_or_sent(page, study):
 
 
 def click_twice(page, name, then):
-    """The second click comes as soon as the next page is there."""
+    """The second click comes as soon as the next page is there, which shows that it is ignored."""
     button = page.get_by_role("button", name=name)
     button.hover()
     page.context.new_cdp_session(page).send(FREEZE, {"playbackRate": 0})
     with page.expect_navigation():
         page.mouse.down(), page.mouse.up()
     place = page.get_by_role("button", name=then).bounding_box()
-    page.mouse.click(place["x"] + 20, place["y"] + 20)
+    cover, clear = page.locator("#cover"), "rgba(0, 0, 0, 0)"
+    expect(cover).to_have_css("background-color", clear)
+    page.mouse.move(place["x"] + 20, place["y"] + 20)
+    page.mouse.down()
+    expect(cover).not_to_have_css("background-color", clear)
+    page.mouse.up()
     # A click that had been taken would by now have been sent, and answered before this.
     expect(page.locator("form[aria-busy=true]")).to_have_count(0)
     page.reload()
@@ -237,15 +242,51 @@ def test_looking_at_the_withdrawal_page_keeps_what_was_typed(new_page, study, sc
 
 
 def test_text_stays_on_the_screen_if_the_server_no_longer_knows_the_page(page, study):
-    start(page, study)
+    type_and_save(start(page, study), "barks")
     change(Listing, rows(Listing, position=1)[0].id, position=None)
-    box(page, 1).fill("barks")
     page.get_by_role("button", name="Next").press("Enter")
     expect(page.locator("#error")).to_contain_text("could not be saved")
+    expect(page.locator("#saved")).to_be_empty()
     expect_boxes(page, "barks")
     with page.expect_navigation():
         page.get_by_role("link", name="Continue").press("Enter")
     assert not stored_lists()
+
+
+def start_with_stopped_clock(page, study):
+    set_task(study, time_limit_seconds=600)
+    page.clock.install(time=0)
+    start(page, study)
+    page.clock.pause_at(300)
+
+
+def test_typing_on_past_the_time_limit_does_not_reach_the_next_concept(page, study):
+    start_with_stopped_clock(page, study)
+    sent = "document.querySelector('form').ariaBusy === 'true'"
+    page.clock.fast_forward((int(page.locator("#timer").inner_text().split()[-1]) - 2) * 1000)
+    page.clock.run_for(400)
+    page.keyboard.type("barks")
+    page.clock.run_for(1900)
+    expect(page.locator("#over")).to_have_text("The time is up.")
+    for word in (" at", " the", " postman"):
+        assert not page.evaluate(sent)
+        page.keyboard.type(word)
+        page.clock.run_for(1000)
+    with page.expect_navigation():
+        page.clock.run_for(1400)
+    assert stored_lists() == [["barks"]]
+    expect_boxes(page)
+
+
+def test_the_end_of_the_time_does_not_hide_a_lost_connection(page, study):
+    start_with_stopped_clock(page, study)
+    disconnect(page)
+    page.keyboard.type("barks")
+    page.clock.run_for(1000)
+    expect(page.locator("#status")).to_contain_text("no connection")
+    page.clock.fast_forward(600_000)
+    expect(page.locator("#bar")).to_contain_text("The time is up")
+    expect(page.locator("#bar")).to_contain_text("no connection")
 
 
 @pytest.mark.parametrize("concept", ["dog", "a concept whose name runs on and on " * 3])

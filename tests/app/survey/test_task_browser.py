@@ -171,6 +171,6 @@ def test_the_time_limit_sends_a_list_but_never_an_empty_one(new_page, study):
     wait_until(texts)
     expect(page.locator("#timer")).to_contain_text("Seconds left")
     page.clock.fast_forward(61_000)
-    expect(page.locator("#status")).to_have_text("The time is up.")
+    expect(page.locator("#over")).to_have_text("The time is up.")
     assert_accessible(page)
     assert rows(Participant)[0].progress == "active"
