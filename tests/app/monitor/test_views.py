@@ -9,6 +9,7 @@ from app.monitor.services import SORTS, overview
 from app.operations.services import LAST_SWEEP, set_server_value
 from app.studies.models import Status, samples
 from tests.app.factories import add_list, code_phrases, make_study, sample_of, settle
+from tests.app.html_forms import open_form
 
 HOSTILE = "<script>alert(1)</script>"
 
@@ -122,3 +123,9 @@ def test_the_dashboard_says_when_newcomers_are_turned_away_for_want_of_coding(cl
         add_list(study, "dog", [text])
     settle()
     assert "hold your recruiting" in client.get(f"/studies/{study.id}/progress").text
+
+
+def test_a_closed_study_asks_for_no_more_participants(client, study):
+    url = f"/studies/{study.id}/progress"
+    assert "still needed" in client.get(url).text
+    assert "still needed" not in open_form(client, url, "Close").send().text
