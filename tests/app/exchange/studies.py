@@ -78,7 +78,7 @@ def varied_study(owner):
     add_list(study, "bat (animal)", ["black", "flies"], "blind")
     add_list(study, "piña", [], "blind", first)
     left_out = add_list(study, "piña", ["asdf"], "sighted")
-    code_phrases(study, {"black": "black", "no idea": None, "=1+1": "=sum", "-cold": "cold"})
+    code_phrases(study, {"black": "black", "no idea": None, "=1+1": "=sum", "cold": "cold"})
     load(
         study,
         "id,concept,response,code\nANA-LOPEZ,piña,dulce,sweet\n2,piña,dulce,sweet\n3,piña,dulce,nice",
