@@ -1,11 +1,12 @@
 """What lies ahead of a running study: participants, places and coding."""
 
 from collections import defaultdict
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
 import sqlalchemy as sa
+from sqlmodel import col
 
 from app.db.columns import now
 from app.db.transactions import Session, db
@@ -13,7 +14,7 @@ from app.jobs.queue import send
 from app.rehearsal.forecast.models import StoredForecast
 from app.rehearsal.stored_study import sample_rows, standing, unlikely_samples
 from app.review.models import Kind, actions, decisions
-from app.studies.models import Status, Study, concepts, samples
+from app.studies.models import Status, Study, StudyChange, concepts, samples
 from app.studies.places import paid_participants
 from app.survey.models import listings, participants, responses
 from estimators.assignment import full_sittings
@@ -156,9 +157,15 @@ def latest_forecast(session: Session, study: Study) -> dict[str, Any] | None:
         return None
     if not study.in_rounds and "participants" not in stored.figures:
         return None
-    # Only an open dashboard renews it, so it may date from long before the latest lists.
-    outdated = now() - stored.at > _TRUSTED_FOR and stored.basis != _basis(session, study)
-    return None if outdated else stored.figures
+    # Only an open dashboard renews it, so it may date from long before the latest lists. A few
+    # lists hardly move it, but a new rule, concept or import can at once make it far wrong.
+    doubtful = now() - stored.at > _TRUSTED_FOR or _changed_since(session, study.id, stored.at)
+    return None if doubtful and stored.basis != _basis(session, study) else stored.figures
+
+
+def _changed_since(session: Session, study_id: int, moment: datetime) -> bool:
+    logged = sa.select(col(StudyChange.id)).filter_by(study_id=study_id)
+    return session.run(logged.where(col(StudyChange.at) > moment).limit(1)).first() is not None
 
 
 def refresh_forecast(study_id: int) -> None:

@@ -12,6 +12,7 @@ from app.studies.models import Group, Status
 from app.studies.places import Refusal, refusal
 from app.survey.services import enrol
 from tests.app.factories import add_list, code_phrases, make_study, rows, settle
+from tests.app.html_forms import open_form
 
 
 def places(study):
@@ -150,3 +151,20 @@ def test_an_old_forecast_is_not_shown_once_the_study_has_moved_on(owner):
         session.get(StoredForecast, study.id).at -= timedelta(hours=9)
         session.flush()
         assert outlook.latest_forecast(session, study) is None
+
+
+def test_a_fresh_forecast_outlasts_a_new_list_but_not_a_new_rule(client, owner, monkeypatch):
+    for pause in ("_RESTING", "_TRUSTED_FOR"):
+        monkeypatch.setattr(outlook, pause, timedelta(hours=1))
+    study = make_study(owner)
+
+    def is_shown():
+        settle()
+        with db.read() as session:
+            return outlook.latest_forecast(session, study) is not None
+
+    stored_forecast(study)
+    add_list(study, "dog", ["barks"])
+    assert is_shown()
+    open_form(client, f"/studies/{study.id}/rule").send(min_lists="60")
+    assert not is_shown()
