@@ -14,10 +14,10 @@ from satura.dataset import Dataset, Response
 from satura.output.tables import Table
 from satura.progress import Progress
 from satura.reading.grids import Source
+from satura.reading.header import Sheet
 from satura.reading.options import ReadOptions
 from satura.reading.proposal import find_layout
 from satura.reading.responses import read_layout
-from satura.reading.sheets import Sheet
 
 RANKS = range(1, 6)
 ADDED = (

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from coding.normalise import fold
 from satura.formats import named
+from satura.reading.header import Sheet
 from satura.reading.options import ReadOptions
 from satura.reading.records import spellings
-from satura.reading.sheets import Sheet
 
 # McRae's norms call it BR_Label. A bare "type" may also be the concept's.
 TYPE_NAMES = ("codetype", "featuretype", "propertytype", "brlabel", "type")

@@ -10,10 +10,10 @@ from satura.dataset import Dataset
 from satura.reading.code_types import TYPE_NAMES, named_column, read_code_types
 from satura.reading.frequencies import FREQUENCY_NAMES, MOST_LISTS, read_frequencies
 from satura.reading.grids import Source, open_grids
+from satura.reading.header import Sheet, find_sheet
 from satura.reading.lists import doubt_about
 from satura.reading.options import FileError, ReadOptions
 from satura.reading.records import LOST_TO_EXCEL
-from satura.reading.sheets import Sheet, find_sheet
 
 ROLES = ("code", "definition", "concept", "response")
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from coding.normalise import fold, tidy
 from satura.formats import named
 from satura.reading.grids import Grid, Row, Source, open_grids
+from satura.reading.header import NUMBER, Sheet, find_sheet, read_number, top_rows
 from satura.reading.headings import interpret
 from satura.reading.options import FileError, Problems, ReadOptions
-from satura.reading.sheets import NUMBER, Sheet, find_sheet, read_number, top_rows
 
 ROLES = ("concept", "hint", "category")
 ADD_HEADINGS = "In the first row, head the columns “concept” and, if any, “hint” and “category”."

@@ -10,11 +10,11 @@ from satura.formats import named
 from satura.progress import Progress
 from satura.reading.code_types import named_column, read_code_types
 from satura.reading.grids import Source
+from satura.reading.header import Sheet
 from satura.reading.options import FileError, Problems, ReadOptions
 from satura.reading.proposal import find_layout
 from satura.reading.records import read_position, spellings
 from satura.reading.responses import read_layout
-from satura.reading.sheets import Sheet
 
 FREQUENCY_NAMES = ("frequency", "productionfrequency", "prodfreq", "freq", "pf", "count")
 LISTS_NAMES = ("lists", "t", "nlists", "nparticipants", "nsubjects", "samplesize", "n")

@@ -11,9 +11,9 @@ from itertools import zip_longest
 from operator import itemgetter
 
 from satura.reading.grids import Row
+from satura.reading.header import Sheet
 from satura.reading.options import FileError, ReadOptions
 from satura.reading.questions import Question
-from satura.reading.sheets import Sheet
 
 FIELDS = (
     *("participant", "group", "concept", "response", "code"),

@@ -4,10 +4,10 @@ import re
 
 from coding.normalise import fold
 from satura.formats import named
+from satura.reading.header import Sheet
 from satura.reading.headings import MEANINGS
 from satura.reading.options import Choice, FileError, ReadOptions
 from satura.reading.questions import ARTICLES, WORDS, Question, overlap, shared_words, words_of
-from satura.reading.sheets import Sheet
 
 # Words of an instruction that stand next to a concept's name without being part of it.
 LINKS = set(

@@ -10,10 +10,10 @@ from satura.dataset import Dataset, SampleKey
 from satura.errors import InputError
 from satura.formats import counted
 from satura.reading.grids import Source, open_grids
+from satura.reading.header import Sheet, find_sheet, read_number
 from satura.reading.headings import interpret
 from satura.reading.options import FILL_DOWN, FileError, Problems, ReadOptions
 from satura.reading.responses import TEXT_IS_CODE, read_dataset
-from satura.reading.sheets import Sheet, find_sheet, read_number
 
 Tell = Callable[[str], None]
 Tally = tuple[list[int], int]

@@ -7,12 +7,12 @@ from itertools import islice, takewhile
 from coding.normalise import fold, tidy
 from satura.reading import qualtrics
 from satura.reading.grids import Grid, Row, Source, open_grids
+from satura.reading.header import Sheet, find_sheet, top_rows
 from satura.reading.headings import Heading, interpret, numbers_in, stem
 from satura.reading.layout import FIELDS, Layout, unpack
 from satura.reading.naming import name_concepts
 from satura.reading.options import Choice, FileError, ReadOptions
 from satura.reading.questions import Question, group_boxes, has_words, holding_lists, share_with
-from satura.reading.sheets import Sheet, find_sheet, top_rows
 
 ROLES = (*FIELDS, "background", "ignore")
 # Also as pandas, R and readr write it.

@@ -4,7 +4,7 @@ import re
 
 from coding.normalise import fold, tidy
 from satura.reading.grids import Grid
-from satura.reading.sheets import Sheet, only_sheet, top_rows
+from satura.reading.header import Sheet, only_sheet, top_rows
 
 IMPORT_ID = re.compile(r"""\s*\{\s*["']ImportId["']\s*:\s*["']([^"']*)""", re.IGNORECASE)
 # Every answer in these columns holds a digit or begins "R_". Their labels, in any language, do not.

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from coding.normalise import fold
+from satura.reading.header import Sheet
 from satura.reading.headings import numbers_in, stem
-from satura.reading.sheets import Sheet
 
 # Qualtrics' ids. Loop & Merge puts the loop's number first, and a form's boxes are numbered.
 QUESTION_ID = re.compile(r"((?:\w+_)?QID\d+)(?:_\d+)?(?:_TEXT)?")

@@ -20,8 +20,8 @@ from app.studies.services import MAX_NAME_LENGTH
 from app.web.fields import WholeNumberField, between
 from app.web.forms import Form, reject
 from coding.normalise import fold, tidy
+from satura.reading.header import by_number
 from satura.reading.lists import REPEAT_CHOICES
-from satura.reading.sheets import by_number
 
 NOT_READ = "ignore"
 _OF_LISTS = {

@@ -15,9 +15,9 @@ from satura.progress import Progress
 from satura.reading import concepts
 from satura.reading.codebooks import find_codebook, find_coded_table, read_codebook
 from satura.reading.grids import open_grids
+from satura.reading.header import Sheet, find_sheet, top_rows
 from satura.reading.options import FileError
 from satura.reading.responses import TEXT_IS_CODE
-from satura.reading.sheets import Sheet, find_sheet, top_rows
 
 SHOWN_ROWS = 8
 SHOWN_FILE_ROWS = 4

@@ -21,8 +21,8 @@ from coding.normalise import fold
 from satura.errors import InputError
 from satura.formats import counted
 from satura.reading.codebooks import CodedRow, labels_in, read_coded_rows
+from satura.reading.header import Sheet
 from satura.reading.options import ReadOptions
-from satura.reading.sheets import Sheet
 
 # The keys of a phrase's codes. With none, it is invalid.
 Coding = frozenset[str]
