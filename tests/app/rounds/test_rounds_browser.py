@@ -6,7 +6,7 @@ from app.db.columns import now
 from app.rounds.models import Place, Round
 from app.rounds.tasks import end_finished_rounds
 from tests.app.accessibility import assert_accessible
-from tests.app.factories import code_phrases, rows
+from tests.app.factories import code_phrases, make_account, rows
 from tests.app.rounds.studies import let_time_pass, open_by_hand, paid_study, play, sent
 from tests.harness.servers import wait_until
 
@@ -48,3 +48,19 @@ def test_a_slow_reader_keeps_the_place_until_they_leave_the_page(new_page, walke
     page.goto("about:blank")
     wait_until(lambda: rows(Place)[0].present_until <= now())
     assert walker.enter(study, sent("other")).step == "consent"
+
+
+def test_a_slow_press_that_a_colleague_overtakes_opens_nothing_more(new_page, owner):
+    study, held = paid_study(owner), []
+    slow, quick = new_page(owner), new_page(make_account("ann", study, "researcher"))
+    slow.route("**/rounds/open", lambda route: held.append(route))
+    for page in (slow, quick):
+        page.goto(f"/studies/{study.id}/progress")
+    with slow.expect_request("**/rounds/open"):
+        slow.get_by_role("button", name="Open round 1").evaluate("b => { b.click(); b.click() }")
+    quick.get_by_role("button", name="Open round 1").click()
+    expect(quick.get_by_role("heading", name="Round 1 is open")).to_be_visible()
+    [request] = held
+    request.continue_()
+    expect(slow.get_by_text("Round 1 is open already")).to_be_visible()
+    assert len(rows(Round)) == 1
