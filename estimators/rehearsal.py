@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from estimators.stopping import Evidence, Rule, Verdict, judge
 
 # As in the server, the policy sees only this many more candidates than it is to choose.
 _SHORTLIST = 40
+# Repeated rehearsals of one design all begin with the same round.
+_plan_round = lru_cache(maxsize=8)(plan_round)
 
 
 class Role(NamedTuple):
@@ -56,7 +59,7 @@ class Rehearsal:
             raise ValueError("A study needs a participant at a time, and a concept for each.")
         self.roles, self.sittings, self.started = roles, list[int](), 0
         self._per_participant, self._concurrency = per_participant, concurrency
-        self._budget, self._random, self._seed = budget, Random(seed), seed
+        self._budget, self._random = budget, Random(seed)
         rng = np.random.default_rng(seed)
         self.courses = [Course(role.population, role.rule.max_lists, rng) for role in roles]
         self.lists, self.reserved = [0] * len(roles), [0] * len(roles)
@@ -93,7 +96,7 @@ class Rehearsal:
         """
         terms = Terms(sitting or Sitting(self._per_participant), leaning, self._budget)
         spent = Spent()
-        while (planned := plan_round(self.standings(), terms, spent, self._seed)).groups:
+        while (planned := _plan_round(tuple(self.standings()), terms, spent)).groups:
             for group in planned.groups:
                 self._collect(group.lists, group.participants)
             spent = Spent(spent.rounds + 1, self.started, spent.minutes + planned.minutes)

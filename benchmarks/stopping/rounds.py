@@ -58,7 +58,7 @@ def compare_rounds():
     rows = []
     for leaning in Leaning:
         for kind, concepts in DESIGNS:
-            runs = 80 if leaning == Leaning.BALANCED else 10
+            runs = 60 if leaning == Leaning.BALANCED else 6
             studies = [simulated(FITTED, kind, concepts, seed, leaning) for seed in range(runs)]
             at_target = _share(study.truly_at_target for study in studies)
             rows.append((leaning, kind, concepts, *_figures(studies), f"{at_target:.1%}"))
@@ -68,7 +68,7 @@ def compare_rounds():
 def check_shapes():
     rows = []
     for shape in EVERY_SHAPE[1:]:
-        studies = {d: [simulated(shape, *d, seed) for seed in range(15)] for d in DESIGNS}
+        studies = {d: [simulated(shape, *d, seed) for seed in range(12)] for d in DESIGNS}
         each_design = (", ".join(_figures(some)[1:3]) for some in studies.values())
         every = [study for some in studies.values() for study in some]
         assured = [s for (kind, _), some in studies.items() if kind == "assured" for s in some]
@@ -105,7 +105,7 @@ def play_recorded():
         (
             kind,
             concepts,
-            *_figures([_replayed(recorded, kind, concepts, seed) for seed in range(30)]),
+            *_figures([_replayed(recorded, kind, concepts, seed) for seed in range(15)]),
         )
         for kind, concepts in DESIGNS
     ]

@@ -19,7 +19,7 @@ DESIGNS = (
     (100, RuleKind.ESTIMATE, 10),
     (60, RuleKind.ASSURED, 10),
 )
-STUDIES = 60
+STUDIES = 32
 
 
 def roles_of(shape, concepts, kind, seed):

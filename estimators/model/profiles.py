@@ -86,7 +86,7 @@ def _bell(z: Floats) -> Floats:
 def prior(kind: Kind) -> Floats:
     """The centres of a profile's fields, and their scales. Those of the shape take in any shape."""
     fields = {
-        "difficulty": (kind.difficulty, 0.55),
+        "difficulty": (kind.difficulty, 0.7),
         "log_difficulty_sd": (-0.85, 0.5),
         "minority_log_odds": (-1, 1),
         "minority_by_length": (-9, 6),
