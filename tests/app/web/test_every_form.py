@@ -22,6 +22,7 @@ from tests.app.rounds.studies import open_by_hand, paid_study, play
 from tests.app.survey.protocols import add_question
 from tests.app.survey.walker import Walker
 from tests.app.test_routes import listed, routes
+from tests.coding.studies import encoder_knowing
 
 # Of a longer menu, such as that of all languages, the first few and the last are sent.
 MOST_CHOICES = 10
@@ -253,7 +254,10 @@ def press_the_buttons_of_rounds(walk, owner):
         walk.accepted.add(key)
 
 
-def test_every_form_on_every_page_takes_each_of_its_choices(app, client, owner, study):
+def test_every_form_on_every_page_takes_each_of_its_choices(app, client, owner, study, monkeypatch):
+    # Turning synonyms on would download a model.
+    monkeypatch.setattr("coding.embeddings.load_encoder", lambda *_: encoder_knowing({}))
+    monkeypatch.setattr("app.review.suggestions.embeddings._loaded", lambda _: encoder_knowing({}))
     walk = Walk(app, client, study)
     press_the_buttons_of_rounds(walk, owner)
     # The second round finds the forms that those of the first have brought about.
