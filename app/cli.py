@@ -64,6 +64,7 @@ COMMANDS = {
     "simulate": ("satura.commands.planning:simulate", "Try a stopping rule on known populations."),
     "rehearse": ("satura.commands.planning:rehearse", "Play whole studies by rounds."),
     "plan": ("satura.commands.planning:plan", "Work out a study's participants, cost and coding."),
+    "publish": ("satura.commands.analysis:publish", "Write the norms as a folder to share."),
     "report": ("satura.commands.analysis:report", "Write every analysis as one HTML page."),
 }
 # These log or ask questions, which a bar would write over.

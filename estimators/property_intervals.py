@@ -10,33 +10,35 @@ from functools import lru_cache
 import numpy as np
 
 from estimators.bootstrap import Z_95
-from estimators.incidence import Array, pieces
+from estimators.incidence import pieces
 
-_TAIL = 0.025
 # A weight, (L - position + 1) / L, is first taken to be spread evenly, as if seen in two lists.
 _PRIOR_VARIANCE, _PRIOR_LISTS = 1 / 12, 2
 
 
-@lru_cache(maxsize=1024)
-def share_intervals(frequencies: tuple[int, ...], T: int) -> dict[int, tuple[float, float]]:
-    """For each frequency, the mid-p interval from the binomial distribution without its zero."""
-    y, seen = np.arange(1, T + 1), np.array(frequencies) - 1
+@lru_cache(maxsize=256)
+def share_intervals(T: int) -> dict[int, tuple[float, float]]:
+    """For each frequency from 1 to T, the shares under which it is not among the 5% least likely.
+
+    That is Sterne's interval with mid-p, for the binomial distribution without its zero.
+    """
+    y = np.arange(1, T + 1)
     log_ways = np.log((T - y + 1) / y).cumsum()
     # Evenly spaced in arcsine, where the binomial's spread is the same everywhere.
-    shares = np.sin(np.linspace(1e-4, math.pi / 2 - 1e-4, 200 + 40 * math.isqrt(T))) ** 2
-    above: Array = np.empty((len(shares), len(seen)))
+    shares = np.sin(np.linspace(1e-5, math.pi / 2 - 1e-5, 2000)) ** 2
+    low, high = y / T, y / T
     for rows in pieces(len(shares), T):
-        logs = log_ways + y * np.log(shares[rows] / (1 - shares[rows]))[:, None]
+        tried = shares[rows, None]
+        logs = log_ways + y * np.log(tried / (1 - tried))
         mass = np.exp(logs - logs.max(axis=1, keepdims=True))
-        below = mass.cumsum(axis=1)[:, seen] - mass[:, seen] / 2
-        above[rows] = 1 - below / mass.sum(axis=1, keepdims=True)
-    return {
-        frequency: (
-            float(np.interp(_TAIL, chances, shares, left=0)),
-            float(np.interp(1 - _TAIL, chances, shares, right=1)),
-        )
-        for frequency, chances in zip(frequencies, above.T, strict=True)
-    }
+        order = mass.argsort(axis=1)
+        rising = np.take_along_axis(mass, order, axis=1) / mass.sum(axis=1, keepdims=True)
+        likely = np.empty(mass.shape, dtype=bool)
+        np.put_along_axis(likely, order, rising.cumsum(axis=1) - rising / 2 >= 0.05, axis=1)
+        low = np.minimum(low, np.where(likely, tried, 1).min(axis=0))
+        high = np.maximum(high, np.where(likely, tried, 0).max(axis=0))
+    ends = zip(low.round(6).tolist(), high.round(6).tolist(), strict=True)
+    return dict(enumerate(ends, 1))
 
 
 def salience_interval(

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from satura.analysis.results import Result as Result
     from satura.analysis.samples import side_by_side as side_by_side
     from satura.api import analyse as analyse
+    from satura.api import publish as publish
     from satura.api import read_dataset as read_dataset
     from satura.api import rehearse as rehearse
     from satura.api import suggest as suggest
@@ -30,6 +31,7 @@ _MODULES = {
     "Suggester": "suggester",
     "analyse": "api",
     "progress_bar": "output.progress_bar",
+    "publish": "api",
     "read_dataset": "api",
     "rehearse": "api",
     "side_by_side": "analysis.samples",

@@ -82,6 +82,32 @@ def write_report(
     return path
 
 
+def publish(
+    data: "Dataset | Data",
+    out: Path | str = "norms",
+    *,
+    title: str,
+    licence: str,
+    citation: str,
+    authors: str = "",
+    description: str = "",
+    redact: Sequence[str] = (),
+    personal: str | None = None,
+    **options: Any,
+) -> Path:
+    """Save the norms as the folder that `satura publish` writes."""
+    from satura.report import publication
+
+    dataset, checked = _inputs(data, **options)
+    hidden = [redact] if isinstance(redact, str) else redact
+    dataset = publication.checked_for_people(dataset, hidden, personal)
+    details = publication.Details(title, licence, citation, authors, description)
+    with progress_bar("Publishing") as progress:
+        files = publication.published_files(dataset, checked, details, progress=progress)
+        publication.write_folder(Path(out), files)
+    return Path(out)
+
+
 def suggest(
     coded: "Dataset | Data",
     uncoded: Data,

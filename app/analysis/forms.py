@@ -1,5 +1,6 @@
 """An analysis's form, built from the same settings as its command."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -49,8 +50,7 @@ class AnalysisForm(Form):
 
 def analysis_form(analysis: Analysis, others: dict[int, str], types: dict[int, str]) -> Any:
     """`others` are the studies that may be compared with, and `types` those of the codes."""
-    fields = {name: _field(name) for name in analysis.settings}
-    fields |= {f"{_WITHOUT}{id_}": BooleanField(name) for id_, name in types.items()}
+    fields = setting_fields(analysis.settings, types)
     fields["versus"] = SelectField(
         "Compare with another study",
         choices=[SelectChoice("", "None"), *(SelectChoice(str(n), t) for n, t in others.items())],
@@ -70,6 +70,11 @@ def analysis_form(analysis: Analysis, others: dict[int, str], types: dict[int, s
             "numbers for each scale. It replaces any ratings uploaded before.",
         )
     return type("SettingsForm", (AnalysisForm,), fields)()
+
+
+def setting_fields(names: Iterable[str], types: dict[int, str]) -> dict[str, Any]:
+    boxes = {f"{_WITHOUT}{id_}": BooleanField(name) for id_, name in types.items()}
+    return {name: _field(name) for name in names} | boxes
 
 
 def _field(name: str) -> Any:

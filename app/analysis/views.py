@@ -21,7 +21,7 @@ from app.analysis.stored_dataset import has_groups
 from app.db.transactions import db
 from app.jobs.models import Job, JobKind, JobStatus
 from app.jobs.views import start_job
-from app.review.types.services import codes_per_type, scheme_of
+from app.review.types.services import types_in_use
 from app.studies.models import Sample
 from app.web.downloads import download
 from app.web.forms import LAYOUT_ADVICE, reject
@@ -106,8 +106,7 @@ def file(study_id: int, job_id: int, filename: str) -> ResponseReturnValue:
 
 def _form(study_id: int, analysis: Analysis) -> Any:
     with db.read() as session:
-        used = codes_per_type(session, study_id)
-        types = {id_: name for id_, name in scheme_of(session, study_id).items() if id_ in used}
+        types = types_in_use(session, study_id)
     return analysis_form(analysis, _others(study_id), types)
 
 

@@ -36,6 +36,8 @@ class JobKind(StrEnum):
     SUGGEST_SYNONYMS = "suggest-synonyms"
     ANALYSIS = "analysis"
     REPORT = "report"
+    BROWSE_NORMS = "browse-norms"
+    PUBLISH_NORMS = "publish-norms"
     EXPORT = "export"
     PREVIEW_UPLOAD = "preview-upload"
     IMPORT_UPLOAD = "import-upload"

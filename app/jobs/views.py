@@ -14,7 +14,7 @@ from app.web.downloads import download
 blueprint = Blueprint("jobs", __name__, url_prefix="/jobs/<int:job_id>")
 
 # Any researcher of the study may open these.
-_FOR_THE_TEAM = (JobKind.ANALYSIS, JobKind.REPORT)
+_FOR_THE_TEAM = (JobKind.ANALYSIS, JobKind.REPORT, JobKind.BROWSE_NORMS)
 
 _GONE = (
     "Results, prepared downloads and uploads are kept for a day, or until a participant’s data is "

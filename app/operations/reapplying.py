@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlmodel import col, delete, select
 
 from app.accounts.models import Account, Invitation, Membership, Role
+from app.analysis.publishing.redaction import erase_text
 from app.db.columns import table_of
 from app.db.transactions import Session
 from app.exchange.models import ReadToken
@@ -46,6 +47,8 @@ def reapply(session: Session, entries: Iterable[Retraction]) -> Counter[Retracti
 def _erase(session: Session, entry: Retraction, study_id: int) -> bool:
     if entry.kind == RetractionKind.STUDY:
         return bool(session.run(studies.delete().filter_by(id=study_id)).rowcount)
+    if entry.kind == RetractionKind.REDACTION:
+        return erase_text(session, study_id, **entry.details)
     named = participants.c.pseudonym == entry.subject
     if entry.kind == RetractionKind.WITHDRAWAL:
         found = sa.select(participants.c.id).filter_by(study_id=study_id).where(named)

@@ -25,6 +25,7 @@ from satura.progress import Progress, no_progress
 
 _NOUNS = {
     RetractionKind.WITHDRAWAL: ("withdrawal",),
+    RetractionKind.REDACTION: ("redaction",),
     RetractionKind.STUDY: ("deleted study", "deleted studies"),
     RetractionKind.RECRUITER_IDS: ("erasure of recruiters’ ids", "erasures of recruiters’ ids"),
     RetractionKind.ACCOUNT: ("changed password or account", "changed passwords or accounts"),

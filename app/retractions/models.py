@@ -9,6 +9,7 @@ from app.db.columns import created, json_value, one_of, table_of
 
 class RetractionKind(StrEnum):
     WITHDRAWAL = "withdrawal"
+    REDACTION = "redaction"
     STUDY = "study"
     RECRUITER_IDS = "recruiter-ids"
     ACCOUNT = "account"
@@ -19,7 +20,12 @@ class RetractionKind(StrEnum):
 
 
 # These take back data, and the other kinds take back access.
-ERASURES = (RetractionKind.WITHDRAWAL, RetractionKind.STUDY, RetractionKind.RECRUITER_IDS)
+ERASURES = (
+    RetractionKind.WITHDRAWAL,
+    RetractionKind.REDACTION,
+    RetractionKind.STUDY,
+    RetractionKind.RECRUITER_IDS,
+)
 
 
 class Retraction(SQLModel, table=True):
@@ -31,7 +37,7 @@ class Retraction(SQLModel, table=True):
     kind: RetractionKind = one_of(RetractionKind, primary_key=True)
     # The study's `identity`, or empty for what belongs to the whole server.
     study: str = Field(default="", primary_key=True)
-    # A pseudonym, a token's hash or an account's `identity`. Empty for the whole study.
+    # A pseudonym, a response's place, a token's hash or an account's `identity`. Empty for a study.
     subject: str = Field(default="", primary_key=True)
     study_id: int | None = None
     # What else it takes to do it again, such as a member's new role.

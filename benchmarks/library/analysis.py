@@ -12,9 +12,10 @@ from benchmarks.common import meter
 from benchmarks.common.coded_studies import print_table
 from benchmarks.stopping.populations import FITTED, populations, shared_file
 from estimators.agreement import between, profile
-from estimators.bootstrap import curve_bands, diversity_at_coverage
+from estimators.bootstrap import curve_bands, diversity_at_coverage, richness_after_interval
 from estimators.incidence import Incidence
 from estimators.permutation import permutation_test
+from estimators.property_intervals import share_intervals
 from satura import analyse
 from satura.dataset import Dataset, Response
 from satura.reading.responses import read_dataset
@@ -107,7 +108,7 @@ def draw_lists(chances, size, rng):
     return dict(enumerate([codes for codes in lists if codes][:size]))
 
 
-def unequal_samples(fitted):
+def at_15_and_60(fitted):
     rng, responses = np.random.default_rng(0), []
     for name, chances in enumerate(fitted):
         for size in (15, 60):
@@ -115,7 +116,11 @@ def unequal_samples(fitted):
                 responses += [
                     Response(f"{person}", f"{size}", f"{name}", "", f"{c}", 1) for c in codes
                 ]
-    dataset = Dataset(responses)
+    return Dataset(responses)
+
+
+def unequal_samples(fitted):
+    dataset, rng = at_15_and_60(fitted), np.random.default_rng(1)
     result = analyse("agreement", dataset, permutations=19)
     for title, table in (("on all lists", "agreement"), ("at the common T", "common")):
         own = [r for r in result.tables[table].records() if r["reference"] == r["comparison"]]
@@ -143,28 +148,54 @@ def summary(records, column):
     return f"{few.mean():.3f}", f"{many.mean():.3f}", f"{(few - many).mean():.3f} ± {margin:.3f}"
 
 
-def intervals(fitted, T=30, level=0.6):
-    rng, held = np.random.default_rng(0), defaultdict(list)
-    for chances in fitted * 4:
-        counts = rng.binomial(T, chances)
-        missed = (1 - chances) ** np.arange(400)[:, None]
-        seen, covered = (1 - missed).sum(axis=1), 1 - missed @ chances / chances.sum()
-        _, coverage, diversity = curve_bands(counts, T, [T, 2 * T], [0])
-        truths = {
-            "coverage: its expected value at T lists": (coverage, 0, covered[T]),
-            "coverage: that of the very sample": (
-                coverage,
-                0,
-                chances @ (counts > 0) / sum(chances),
-            ),
-            "properties expected at 2T lists": (diversity[0], 1, seen[2 * T]),
-        }
-        if coverage.value[0] >= level:
-            band = diversity_at_coverage(counts, T, level, [0])[1][0]
-            truths[f"richness at a coverage of {level}"] = band, (), np.interp(level, covered, seen)
-        for name, (band, at, truth) in truths.items():
-            held[name].append(band.low[at] <= truth <= band.high[at])
-    return ((name, len(hits), f"{np.mean(hits):.1%}") for name, hits in held.items())
+def held_intervals(chances, T, rng, level=0.6):
+    """Draw one sample, and say of each kind of interval whether it holds the truth."""
+    counts, seed = rng.binomial(T, chances), int(rng.integers(2**32))
+    missed = (1 - chances) ** np.arange(400)[:, None]
+    seen, covered = (1 - missed).sum(axis=1), 1 - missed @ chances / chances.sum()
+    _, coverage, diversity = curve_bands(counts, T, [T, 2 * T], [0], seed=seed)
+    for name, band, truths in (("coverage", coverage, covered), ("properties", diversity[0], seen)):
+        for at, size in enumerate(("T", "2T")):
+            yield f"{name} at {size} lists", band.low[at] <= truths[T * (at + 1)] <= band.high[at]
+    low, high = richness_after_interval(counts, T, T // 2, seed=seed)
+    later = (counts > 0).sum() + (counts == 0) @ (1 - missed[T // 2])
+    yield "this sample's properties after T/2 more lists", low <= later <= high
+    if coverage.value[0] >= level:
+        band = diversity_at_coverage(counts, T, level, [0], seed=seed)[1][0]
+        truth = np.interp(level, covered, seen)
+        yield f"richness at a coverage of {level}", band.low <= truth <= band.high
+    shares = share_intervals(T)
+    for y, chance in zip(counts[counts > 0].tolist(), chances[counts > 0], strict=True):
+        yield "a listed property's share", shares[y][0] <= chance <= shares[y][1]
+
+
+def intervals(sizes=(15, 30, 60)):
+    """On populations that played no part in the design of the intervals."""
+    unused = populations(FITTED)[1::2]
+    unused += [
+        each for shape in ("broken stick", "Weibull", "Pareto") for each in populations(shape)
+    ]
+    rng, held = np.random.default_rng(0), defaultdict(lambda: defaultdict(list))
+    for T in sizes:
+        for chances in unused:
+            for name, holds in held_intervals(chances, T, rng):
+                held[name][T].append(holds)
+    return ([name, *(f"{np.mean(hits[T]):.1%}" for T in sizes)] for name, hits in held.items())
+
+
+def print_intervals():
+    columns = ["95% interval for", "15 lists", "30 lists", "60 lists"]
+    print_table("How often intervals hold the truth", columns, intervals())
+
+
+def print_cut_offs():
+    dataset, rows = at_15_and_60(populations(FITTED)), []
+    for setting in ({"min_frequency": 5}, {"min_share": 0.1}):
+        records = list(analyse("norms", dataset, **setting).tables["concepts"].records())
+        for column in ("properties_observed", "properties"):
+            rows.append([f"`{column}`, {setting}", *summary(records, column)])
+    columns = ["measure", "15 lists", "60 lists", "difference, with its 95% margin"]
+    print_table("Properties above a cut-off", columns, rows)
 
 
 def print_peers():
@@ -184,11 +215,10 @@ def print_calibration():
     print_table(
         "One population at 15 and at 60 lists", columns, unequal_samples(populations(FITTED))
     )
-    columns = ["95% interval for", "samples", "holds the truth"]
-    print_table("Bootstrap intervals at 30 lists", columns, intervals(populations(FITTED)))
 
 
 PARTS = {"peers": print_peers, "growth": print_growth, "calibration": print_calibration}
+PARTS |= {"intervals": print_intervals, "cut-offs": print_cut_offs}
 
 
 @click.command()

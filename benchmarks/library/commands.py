@@ -11,6 +11,9 @@ estimate responses.csv --bootstrap 200 --figure coverage.png
 curves responses.csv
 richness responses.csv
 norms responses.csv
+split-half responses.csv
+earlier-norms responses.csv --earlier responses.csv
+clusters responses.csv
 similarity responses.csv
 similarity responses.csv --out similarity
 dominance responses.csv
@@ -21,6 +24,7 @@ anova responses.csv
 correlate responses.csv --ratings ratings.csv
 classify responses.csv
 report responses.csv
+publish responses.csv --title T --licence L --citation C --personal keep
 suggest responses.csv uncoded.csv
 simulate responses.csv
 plan responses.csv

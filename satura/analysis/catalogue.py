@@ -14,6 +14,8 @@ from satura.formats import counted, listed
 
 AT_COMMON_T = ("lists", "subsamples", "seed")
 CUT_OFF = ("min_frequency", "min_share")
+# The settings of the published folder.
+PUBLISHED = (*CUT_OFF, "lists", "original_ranks", "provisional")
 
 
 class Analysis(NamedTuple):
@@ -134,7 +136,7 @@ _ALL = [
     Analysis(
         "similarity",
         "Similarity and clusters",
-        "the clustering of concepts",
+        "the analysis of similarity",
         "Which concepts are alike?",
         "Jaccard distance is the share of two concepts’ properties that they do not have in "
         "common, here at a common number of lists. The dendrogram joins the closest concepts first "

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 MEANINGS = {
     "T": "The number of lists.",
+    "target": "The coverage that t_star aims for.",
     "S_obs": "The number of different properties listed.",
     "U": "The number of mentions, counting a property once in a list.",
     "Q1": "Singletons: properties in exactly one list.",
@@ -117,6 +118,10 @@ def meaning(column: str) -> str:
     """For a data dictionary, which explains each column by itself. Empty if it is unknown."""
     if column in MEANINGS:
         return MEANINGS[column]
+    if column in ("concept", "group"):
+        return "The concept." if column == "concept" else "The group of participants."
+    if column.startswith("rating_"):
+        return f"The concept’s rating for {column.removeprefix('rating_')}."
     name, _, ending = column.rpartition("_")
     if ending in ("low", "high"):
         return f"The {'lower' if ending == 'low' else 'upper'} end of the 95% interval of {name}."
@@ -124,4 +129,5 @@ def meaning(column: str) -> str:
         return f"As {name}, but on all the lists collected, so it moves with T."
     if column.startswith("type_"):
         return f"The number of the concept’s properties of the type {column.removeprefix('type_')}."
-    return f"The standard deviation of {name}." if ending == "sd" else ""
+    spread = {"sd": "deviation", "se": "error"}.get(ending)
+    return f"The standard {spread} of {name}." if spread else ""

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from satura.analysis.catalogue import ANALYSES, CUT_OFF, Analysis
+from satura.analysis.catalogue import ANALYSES, CUT_OFF, PUBLISHED, Analysis
 from satura.analysis.options import DEFAULT_REPLICATES, FILTERS, SETTINGS, Options, as_typed
 from satura.analysis.results import Result
 from satura.analysis.samples import Samples, shares_of, side_by_side, with_types
@@ -177,6 +177,18 @@ def _report(out: Path, **values: Any) -> None:
     say(f"Wrote {out}.")
 
 
+def _publish(out: Path, redact: tuple[str, ...], personal: str | None, **values: Any) -> None:
+    from satura.report import publication
+
+    details = publication.Details(*map(values.pop, publication.Details._fields))
+    dataset, options = _inputs(**values)
+    dataset = publication.checked_for_people(dataset, redact, personal)
+    with progress_bar("Publishing") as progress:
+        files = publication.published_files(dataset, options, details, progress=progress)
+        publication.write_folder(out, files)
+    say(f"Wrote {out}. Open {out / 'index.html'} to check it.")
+
+
 estimate = _analysis_command("estimate")
 curves = _analysis_command("curves")
 richness = _analysis_command("richness")
@@ -203,5 +215,40 @@ report = _command(
         _ratings(required=False),
         _earlier(required=False),
         VERSUS,
+    ],
+)
+publish = _command(
+    "publish",
+    "Write the norms as one folder, with a page to browse them that works offline.",
+    _publish,
+    [
+        click.option(
+            "--out",
+            type=click.Path(file_okay=False, path_type=Path),
+            default="norms",
+            show_default=True,
+        ),
+        click.option("--title", required=True, help="The name of the norms."),
+        click.option(
+            "--licence",
+            "--license",
+            "licence",
+            required=True,
+            help="The terms of use, such as 'CC BY 4.0'.",
+        ),
+        click.option("--citation", required=True, help="How to cite the norms."),
+        click.option("--authors", default="", help="Who made them."),
+        click.option("--description", default="", help="A few lines for the top of the page."),
+        click.option(
+            "--redact", multiple=True, metavar="TEXT", help="A wording to hide. Repeatable."
+        ),
+        click.option(
+            "--personal",
+            type=click.Choice(["redact", "keep"]),
+            help="What to do with the wordings that may identify a person.",
+        ),
+        *map(_setting, (*PUBLISHED, "target", *FILTERS, "seed")),
+        _ratings(required=False),
+        _earlier(required=False),
     ],
 )

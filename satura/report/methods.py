@@ -96,7 +96,7 @@ def _responses(dataset: Dataset, samples: Samples, may_be_split: bool) -> Iterat
         yield (
             f"{which} counted as a property that nobody else listed, which understates coverage "
             "and agreement and overstates richness"
-            f"{'; the norms and the clusterings leave them out' if properties else ''}."
+            f"{'; norms, similarity and clusters leave them out' if properties else ''}."
         )
 
 

@@ -12,7 +12,7 @@ from satura.progress import Progress
 
 SHOWN_ROWS = 250
 SHOWN_COLUMNS = 32
-SHOWN_TEXT = 200
+SHOWN_TEXT = 160
 P_VALUES = {"p", "p_holm", "rho_p", "p_against_s_k", "p_against_p_a_eq"}
 # Papers quote these with a fixed precision, however large one value in the column is.
 DECIMALS = {"F": 2, "t": 2, "SS": 5, "SS_error": 5}

@@ -25,7 +25,14 @@ OPEN_TO_ANYONE = {
     "pictures.show",
     "links.table",
 }
-OPEN_TO_CODERS = {"studies.home", "coder", "review", "codebook"}
+OPEN_TO_CODERS = {
+    "studies.home",
+    "coder",
+    "review",
+    "codebook",
+    "code_types.index",
+    "code_types.save",
+}
 FOR_OWNERS = {"studies.delete", "team.change_role"}
 
 MARKUP = "<img src=x onerror=alert(1)>\"'"

@@ -52,13 +52,13 @@ def test_a_repeat_keeps_its_place_only_with_the_original_ranks():
 
 def test_the_intervals_of_listed_properties_hold_their_true_share_and_salience():
     rng, T, held = np.random.default_rng(0), 30, []
-    intervals = share_intervals(tuple(range(1, T + 1)), T)
+    intervals = share_intervals(T)
     for chance in np.tile(0.8 / np.arange(1, 201), 30):
         if y := rng.binomial(T, chance):
             low, high = intervals[y]
             least, most = salience_interval(rng.beta(2, 1, y).tolist(), T, intervals[y])
             held.append([low <= chance <= high, least <= chance * 2 / 3 <= most])
-    assert np.mean(held, axis=0) == pytest.approx([0.96, 0.96], abs=0.025)
+    assert np.mean(held, axis=0) == pytest.approx([0.95, 0.95], abs=0.02)
     assert (intervals[1][0], intervals[T][1]) == (0, 1)
 
 

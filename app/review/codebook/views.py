@@ -17,6 +17,7 @@ from app.review.codebook import changes as codebook
 from app.review.codebook.duplicate_jobs import latest_search, start_search
 from app.review.forms import CodeForm, MergeForm, SplitForm
 from app.review.models import Action, Code, codes
+from app.review.types.services import types_by_label
 from app.web.forms import Form, form_session, reject
 from app.web.paging import requested_page
 from coding.normalise import fold
@@ -39,12 +40,13 @@ def index(study_id: int) -> ResponseReturnValue:
         except InputError as error:
             reject(form.label, error)
     with db.read() as session:
-        page = requested_page(session, _matching(request.args.get("q", "")))
+        page = requested_page(session, matching_codes(request.args.get("q", "")))
         usage = codebook.usage(session, [code.id for code in page.rows], visible(session))
-    return render_template("review/codebook.html", form=form, page=page, usage=usage)
+        types = types_by_label(session, study_id)
+    return render_template("review/codebook.html", types=types, form=form, page=page, usage=usage)
 
 
-def _matching(typed: str) -> sa.Select[Any]:
+def matching_codes(typed: str) -> sa.Select[Any]:
     words = (
         mentions(codes.c.key, word) | mentions(codes.c.definition, word)
         for word in fold(typed).split()[:10]

@@ -32,13 +32,15 @@ from app.survey.models import listings, participants, responses
 from coding.normalise import fold
 
 
-def erase_responses(session: Session, study_id: int, participant_id: int) -> None:
+def erase_responses(
+    session: Session, study_id: int, participant_id: int, only_id: int | None = None
+) -> None:
     """Delete a participant's responses, and the phrases, decisions and labels that only they gave.
 
-    The caller recounts their samples and marks them stale.
+    `only_id` limits it to that response. The caller recounts their samples and marks them stale.
     """
     own_listings = sa.select(listings.c.id).filter_by(participant_id=participant_id)
-    theirs = responses.c.listing_id.in_(own_listings)
+    theirs = responses.c.id == only_id if only_id else responses.c.listing_id.in_(own_listings)
     written = session.run(sa.select(*phrases.c["id", "text"]).join(responses).where(theirs)).all()
     phrase_ids = [phrase.id for phrase in written]
     given = _codes_given(session, phrase_ids)

@@ -50,6 +50,11 @@ def codes_per_type(session: Session, study_id: int) -> dict[int | None, int]:
     return dict(session.run(own.group_by(kind)).all())
 
 
+def types_in_use(session: Session, study_id: int) -> dict[int, str]:
+    used = codes_per_type(session, study_id)
+    return {id_: name for id_, name in scheme_of(session, study_id).items() if id_ in used}
+
+
 def add_types(session: Session, study_id: int, names: Sequence[str]) -> dict[str, int]:
     """Each name's id. The scheme gains those that it lacks."""
     ids = {_key(name): id_ for id_, name in scheme_of(session, study_id).items()}

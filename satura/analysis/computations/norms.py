@@ -186,9 +186,8 @@ class _ConceptExtras:
         sizes = {samples.sizes[key] for key in keys} | {samples.options.lists} - {None}
         ends = ("", "_observed") if len(sizes) > 1 else ("",)
         self.columns = [_type_column(kind) + end for kind in self.types for end in ends]
-        taken = {*SampleKey._fields, *CONCEPT_COLUMNS, *self.columns, "note"}
         self.ratings = {
-            f"rating_{scale}" if scale in taken else scale: look_up(samples.concepts, values)
+            f"rating_{scale}": look_up(samples.concepts, values)
             for scale, values in samples.options.ratings.items()
         }
         self.columns += self.ratings
@@ -215,7 +214,7 @@ def _produced(samples: Samples, key: SampleKey) -> list[Record]:
     found, T = cut_off.passing(samples, key), samples.sizes[key]
     if not found:
         return []
-    intervals = share_intervals(tuple(sorted(set(found.values()))), T)
+    intervals = share_intervals(T)
     placed = places(samples.whole_lists(key), keep_ranks=samples.options.original_ranks)
     records, ranks = [], dict[int, int]()
     for rank, (code, y) in enumerate(found.items(), 1):

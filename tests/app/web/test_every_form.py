@@ -33,6 +33,7 @@ LISTS = b"participant,concept,response,code,group\n" + b"".join(
     for concept in (b"dog", b"owl")
     for word in (b"moves", concept + b"like", b"rare %d" % number)
 )
+# By the name of the box, or else of its route.
 FILES = {
     "archive.restore": (
         "study.zip",
@@ -42,6 +43,7 @@ FILES = {
     "pictures.index": ("dog.gif", GIF),
     "rehearsal.start_plan": ("pilot.csv", LISTS),
     "analysis.start": ("ratings.csv", b"concept,size\ndog,3\ncat,2\nfig,1\npear,1.5"),
+    "earlier": ("norms.csv", LISTS),
 }
 # What is typed into an empty box of this name.
 TYPED = {
@@ -66,6 +68,8 @@ TYPED = {
     "replicates": "20",
     "bootstrap": "20",
     "permutations": "20",
+    "licence": "CC0",
+    "citation": "Us",
 }
 # The workbench's script calls these. The rest need long coding first, and have tests of their own.
 NOT_REACHED = {"coder", "reliability.adjudicate", "coding_mode.return_to_queue"}
@@ -194,8 +198,8 @@ class Walk:
         def post():
             typed = {name: TYPED[name] for name in TYPED if form.values.get(name) == ""}
             for name in (name for name, kind in form.kinds.items() if kind == "file"):
-                if key.endpoint in FILES:
-                    typed[name] = (io.BytesIO(FILES[key.endpoint][1]), FILES[key.endpoint][0])
+                if file := FILES.get(name) or FILES.get(key.endpoint):
+                    typed[name] = (io.BytesIO(file[1]), file[0])
             return form.send(button, **typed | choices)
 
         answer = post()
@@ -226,6 +230,7 @@ def study(owner):
                 factories.add_list(study, concept, ["moves", concept, f"rare {number}"], group)
     recruited = factories.add_list(study, "dog", ["swims", "swim"], "a")
     factories.code_phrases(study)
+    factories.add_list(study, "pear", ["like Maria", "like Peter"], "b")
     with db.write(study.id) as session:
         connect_to(session, study.id, "sona", token="token", remote_id="1", school="uni")
         unpaid = {"recruiter": "sona", "external_id": "1", "credit": Credit.FAILED, "error": "No."}
@@ -244,6 +249,7 @@ def press_the_buttons_of_rounds(walk, owner):
     open_by_hand(study, 3, 6)
     play(Walker(walk.client.application), study, "abc")
     factories.code_phrases(study)
+    factories.add_list(study, "pear", ["like Maria", "like Peter"], "b")
     for endpoint in ("rounds.end", "rounds.lean", "rounds.leave", "rounds.open_next"):
         factories.settle()
         page = walk.open(f"/studies/{study.id}/progress")

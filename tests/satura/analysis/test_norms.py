@@ -39,7 +39,12 @@ def test_with_equal_lists_the_measures_have_their_usual_definitions():
     assert [animal[name] for name in names] == pytest.approx([1, 3, 0, 1 / 3, 3 / 6])
     assert [fur[name] for name in names] == pytest.approx([3, 2, 1, 1 / 2, 1 / 3])
     cat, dog, _ = records(result, "concepts")
-    assert (dog["properties"], dog["distinguishing"], dog["size"], cat["rating_T"]) == (3, 2, 3, 1)
+    assert (dog["properties"], dog["distinguishing"], dog["rating_size"], cat["rating_T"]) == (
+        3,
+        2,
+        3,
+        1,
+    )
     assert dog["mean_distinctiveness"] == pytest.approx((1 / 3 + 1 + 1 / 2) / 3)
     assert (dog["type_taxonomic"], dog["type_visual"], dog["untyped"]) == (1, 1, 1)
 
