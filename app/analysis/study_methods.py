@@ -8,6 +8,8 @@ from sqlmodel import col, select
 
 from app.analysis.stored_dataset import has_groups
 from app.db.transactions import Session
+from app.prolific.models import RETURN_REASON
+from app.protocol.demographics import demographic_sentences
 from app.protocol.languages import base_language, language_names
 from app.protocol.models import text_versions
 from app.recruiters.models import Recruiter
@@ -44,7 +46,8 @@ _RECRUITERS = {
 }
 _REAL = participants.c.source != Source.PREVIEW
 _LEFT_OUT = {
-    "whom we excluded": _REAL & participants.c.exclusion_reason.is_not(None),
+    "whom we excluded": _REAL & (participants.c.exclusion_reason != RETURN_REASON),
+    "who returned their submission": participants.c.exclusion_reason == RETURN_REASON,
     "who withdrew": _REAL & (participants.c.progress == Progress.WITHDRAWN),
     "whom we screened out": _REAL
     & (participants.c.progress == Progress.SCREENED_OUT)
@@ -81,6 +84,7 @@ def study_methods(session: Session, study: Study, dataset: Dataset) -> StudyMeth
         collection += [
             _recruitment(session, study),
             _rounds(session, study),
+            *_demographics(session, study),
             _task(session, study),
             _rule(session, study),
             _exceptions(session, study),
@@ -132,6 +136,11 @@ def _recruitment(session: Session, study: Study) -> str | None:
     # An archive of release 0.1.0 does not say how its participants came.
     who = "Some participants" if None in used else "Participants"
     return f"{who} were recruited {ways}." if ways else None
+
+
+def _demographics(session: Session, study: Study) -> list[str]:
+    people = set(session.run(_of_live(study, participants.c.id)).scalars())
+    return demographic_sentences(session, study.id, people)
 
 
 def _rounds(session: Session, study: Study) -> str | None:

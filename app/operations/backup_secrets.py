@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from app.db.transactions import Session
 from app.operations.models import server_values
 from app.operations.services import SECRET_KEY
+from app.prolific.models import autopilots
 from app.recruiters.models import Recruiter, connections
 from app.retractions.ledger import ids_by_identity
 from app.studies.models import studies
@@ -49,9 +50,10 @@ def carry_secrets_over(present: Session, restored: Session) -> list[str]:
 
 def _disconnect_those_without_token(session: Session) -> list[str]:
     is_sona, lacks_token = connections.c.recruiter == Recruiter.SONA, connections.c.token == ""
-    in_need = lacks_token & (is_sona | connections.c.auto_pause)
+    publishes = connections.c.study_id.in_(sa.select(autopilots.c.study_id))
+    in_need = lacks_token & (is_sona | connections.c.auto_pause | publishes)
     names = sa.select(studies.c.name).join(connections).where(in_need).distinct()
     found = sorted(session.run(names).scalars())
     session.run(connections.delete().where(lacks_token, is_sona))
-    session.run(connections.update().where(in_need).values(auto_pause=False, paused_by_us=False))
+    session.run(connections.update().where(in_need).values(auto_pause=False, paused_studies=[]))
     return found

@@ -18,6 +18,7 @@ from app.operations.erasure import finish_erasures
 from app.operations.models import server_values
 from app.operations.reapplying import reapply
 from app.operations.services import make_private_folder
+from app.prolific.records import withdraw_old_presses
 from app.retractions.models import Retraction, RetractionKind
 from app.studies.models import samples, studies
 from satura.formats import counted
@@ -74,6 +75,7 @@ def restore(backup: Path, data: Path, report: Progress = no_progress) -> Restore
             with db.read() as present, stored.write() as restored:
                 reapplied = reapply(restored, present.exec(select(Retraction)).all())
                 without_token = carry_secrets_over(present, restored)
+                withdraw_old_presses(restored)
             with stored.snapshot() as source:
                 _replace(source, target, report)
         # The backup may know of erasures that the replaced data did not.

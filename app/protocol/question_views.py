@@ -9,8 +9,10 @@ from app.accounts.access import of_study, requires
 from app.accounts.models import Role
 from app.db.transactions import Session, db
 from app.protocol import questions
+from app.protocol.demographics import add_standard_questions, missing_standard_questions
 from app.protocol.forms import QuestionForm
-from app.protocol.models import Question
+from app.protocol.models import Purpose, Question
+from app.recruiters.screening import check_paid_way_out
 from app.studies.groups import groups_of
 from app.studies.services import log_if_launched
 from app.web.forms import check_unchanged, form_session, reject, saved
@@ -26,6 +28,7 @@ def index(study_id: int) -> ResponseReturnValue:
         return render_template(
             "protocol/questions.html",
             questions=questions.questions_of(session, study_id),
+            lacks_standard=bool(missing_standard_questions(session, g.study)),
             answered=questions.answer_counts(session, study_id),
             group_names={group.id: group.name for group in groups_of(session, study_id)},
         )
@@ -60,6 +63,24 @@ def _save(session: Session, question: Question | None, form: QuestionForm) -> No
     question = question or Question(study_id=g.study.id, prompt="")
     form.fill_in(question)
     questions.save_question(session, question)
+    if question.purpose == Purpose.SCREENING:
+        check_paid_way_out(session, g.study.id)
+
+
+@blueprint.post("/standard")
+@requires(Role.RESEARCHER)
+def add_standard(study_id: int) -> ResponseReturnValue:
+    try:
+        with db.write(study_id) as session:
+            if add_standard_questions(session, g.study):
+                change = "Added the standard demographic questions."
+                log_if_launched(session, g.study, change, current_user.id)
+        flash(
+            "The demographic questions are asked after the task. Each may be left empty.", "success"
+        )
+    except InputError as error:
+        flash(str(error), "danger")
+    return redirect(url_for(".index", study_id=study_id))
 
 
 @blueprint.post("/<int:question_id>/remove")

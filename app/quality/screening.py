@@ -51,6 +51,12 @@ def _version(study_id: Any) -> sa.ColumnElement[int]:
     )
 
 
+def is_current(session: Session, study_id: int) -> bool:
+    """Whether the stored flags rest on all of the study's data."""
+    same = sa.select(screenings.c.at).filter_by(study_id=study_id, data_version=_version(study_id))
+    return session.run(same).first() is not None
+
+
 def claim_due_studies() -> list[int]:
     """The studies whose data has changed since they were screened, and that have rested."""
     changed = (screenings.c.not_again_before < now()) & (

@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from wtforms import (
@@ -8,6 +9,7 @@ from wtforms import (
     SelectChoice,
     SelectField,
     StringField,
+    TextAreaField,
 )
 from wtforms.validators import InputRequired, Length, Regexp, StopValidation, ValidationError
 
@@ -19,6 +21,7 @@ from app.web.fields import WholeNumberField, between
 from app.web.forms import Form
 from satura.errors import InputError
 
+_STUDY_IN_ADDRESS = re.compile(r"/studies/([A-Za-z0-9]+)(?:[/?#]|$)")
 _API_FIELDS = {
     Recruiter.PROLIFIC: ("auto_pause", "prolific_study", "prolific_token"),
     Recruiter.SONA: ("sona_url",),
@@ -31,7 +34,7 @@ def users_of(name: str) -> list[Recruiter]:
 
 
 def _if_used(form: "RecruitingForm", field: Field) -> None:
-    if form.recruiter.data not in users_of(field.name):
+    if form.recruiter.data not in users_of(field.name) or form.leaves_all_to_autopilot:
         raise StopValidation
 
 
@@ -40,6 +43,13 @@ def _text(
 ) -> StringField:
     checks = [_if_used, Length(max=1000), Regexp(f"({pattern})?$", message=message)]
     return StringField(label, checks, default="", description=description, **more)
+
+
+def _study_ids(typed: str | None) -> str:
+    """Of a pasted address only the id is kept, whichever of the study's pages it leads to."""
+    parts = re.split(r"[\s,;]+", typed or "")
+    ids = (found[1] if (found := _STUDY_IN_ADDRESS.search(part)) else part for part in parts)
+    return "\n".join(dict.fromkeys(filter(None, ids)))
 
 
 def _code(label: str, description: str = "") -> StringField:
@@ -78,22 +88,33 @@ class RecruitingForm(Form):
     completion_url = _url(
         "Completion URL", "Where those who finish are sent. {id} becomes the person’s id."
     )
-    screened_out_code = _code("Code for those screened out")
+    screened_out_code = _code(
+        "Code for those screened out",
+        "On Prolific they must be paid, so make this a code that pays, such as a screen-out code.",
+    )
     screened_out_url = _url("URL for those screened out")
     declined_code = _code("Code for those who do not consent")
     declined_url = _url("URL for those who do not consent")
     full_url = _url("URL for those who find the study full")
 
     auto_pause = BooleanField(
-        "Pause the study on Prolific while nothing can be assigned",
-        description="Satura resumes it when something can. It never adds paid places.",
+        "Let Satura follow and steer my studies on Prolific",
+        description="It lets in only as many as it has room for, frees the places of those who "
+        "leave, and stops the studies when you close this one. It never adds paid places.",
     )
-    prolific_study = _text(
-        "Prolific’s study id",
-        r"[A-Za-z0-9]{1,64}",
-        "A study id has only letters and digits.",
-        "The last part of the study’s address on Prolific.",
-        filters=[lambda text: (text or "").rstrip("/").rpartition("/")[2]],
+    prolific_study = TextAreaField(
+        "Addresses of your studies on Prolific",
+        [
+            _if_used,
+            Length(max=1000),
+            Regexp(
+                r"[A-Za-z0-9\n]*$",
+                message="Paste the address of a study’s page, or the study’s id.",
+            ),
+        ],
+        default="",
+        description="One on each line, and a study for each group’s link. Only their ids are kept.",
+        filters=[_study_ids],
     )
     prolific_token = PasswordField(
         "Prolific API token",
@@ -112,11 +133,17 @@ class RecruitingForm(Form):
     )
     sona_access: Access | None = None
 
-    def __init__(self, prolific: Connection | None, **kwargs: Any) -> None:
+    def __init__(self, prolific: Connection | None, is_on_autopilot: bool, **kwargs: Any) -> None:
         if prolific:
             kwargs |= {"auto_pause": prolific.auto_pause, "prolific_study": prolific.remote_id}
         super().__init__(**kwargs)
         self.has_token = bool(prolific and prolific.token)
+        self.is_on_autopilot = is_on_autopilot
+
+    @property
+    def leaves_all_to_autopilot(self) -> bool:
+        """Its codes are in published studies, and must not change."""
+        return self.is_on_autopilot and self.recruiter.data == Recruiter.PROLIFIC
 
     def validate_id_parameter(self, field: Field) -> None:
         if not field.data:
@@ -141,11 +168,11 @@ class RecruitingForm(Form):
 
     def validate_prolific_study(self, field: Field) -> None:
         if self.auto_pause.data and not field.data:
-            raise ValidationError("Pausing needs the study’s id.")
+            raise ValidationError("Satura needs the address of your study on Prolific.")
 
     def validate_prolific_token(self, field: Field) -> None:
         if self.auto_pause.data and not (field.data.strip() or self.has_token):
-            raise ValidationError("Pausing needs a token.")
+            raise ValidationError("For this, Satura needs a token.")
 
     def validate_sona_url(self, field: Field) -> None:
         try:

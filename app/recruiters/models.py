@@ -4,7 +4,7 @@ from enum import StrEnum
 from sqlalchemy import UniqueConstraint
 from sqlmodel import Field, SQLModel
 
-from app.db.columns import belongs_to, one_of, partial_index, primary_key, table_of
+from app.db.columns import belongs_to, json_value, one_of, partial_index, primary_key, table_of
 
 
 class Recruiter(StrEnum):
@@ -57,13 +57,16 @@ class Connection(SQLModel, table=True):
     study_id: int = belongs_to("study", index=False)
     recruiter: Recruiter = one_of(Recruiter)
     token: str = Field(default="", repr=False)
-    # Prolific's study id, or SONA's experiment id and the school's name in its address.
+    # The ids of Prolific studies that were made by hand, one on each line. Or SONA's
+    # experiment id, and the school's name in its address.
     remote_id: str = ""
     school: str = ""
 
     auto_pause: bool = False
-    # Satura resumes only a pause of its own.
-    paused_by_us: bool = False
+    # Prolific's ids of the studies that Satura has paused. It resumes no others.
+    paused_studies: list[str] = json_value(list)
+    # The token was refused, so nothing is tried until a researcher asks for it.
+    is_halted: bool = False
     failures: int = 0
     next_call_at: datetime | None = None
     error: str = ""

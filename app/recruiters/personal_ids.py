@@ -2,8 +2,9 @@
 
 import sqlalchemy as sa
 
-from app.db.transactions import Session
+from app.db.transactions import Session, in_batches
 from app.exchange.models import imported_participants
+from app.prolific.models import UNSETTLED, submissions
 from app.recruiters.models import Credit, recruits
 from app.retractions.ledger import record
 from app.retractions.models import RetractionKind
@@ -23,9 +24,12 @@ def count_ids(session: Session, study_id: int) -> int:
 
 
 def erase_ids(session: Session, study_id: int) -> int:
-    """All but those still needed: of people at work now, or whose credit is on its way."""
+    """All but those still needed: of people at work now, or not yet paid or credited."""
     unpaid = sa.select(recruits.c.participant_id).filter_by(study_id=study_id, credit=Credit.DUE)
-    needed = participants.c.holds_until.is_not(None) | participants.c.id.in_(unpaid)
+    unsettled = sa.exists().where(
+        submissions.c.participant_id == participants.c.id, submissions.c.status.in_(UNSETTLED)
+    )
+    needed = participants.c.holds_until.is_not(None) | participants.c.id.in_(unpaid) | unsettled
     kept = sa.select(participants.c.pseudonym).filter_by(study_id=study_id).where(needed)
     record(session, RetractionKind.RECRUITER_IDS, study_id, kept=session.run(kept).scalars().all())
     return erase_ids_where(session, study_id, ~needed)
@@ -39,6 +43,13 @@ def erase_id_of(session: Session, study_id: int, pseudonym: str) -> None:
 def erase_ids_where(session: Session, study_id: int, whose: sa.ColumnElement[bool]) -> int:
     """`whose` is a condition on participants. Returns how many ids were erased."""
     chosen = sa.select(participants.c.id).filter_by(study_id=study_id).where(whose)
+    # They are found first, since the condition may rest on their submissions.
+    chosen_ids = session.run(chosen).scalars().all()
+    return sum(_erase_ids_of(session, batch) for batch in in_batches(chosen_ids))
+
+
+def _erase_ids_of(session: Session, chosen: list[int]) -> int:
+    session.run(submissions.delete().where(submissions.c.participant_id.in_(chosen)))
     erasures = (
         recruits.update()
         .where(recruits.c.participant_id.in_(chosen), _HAS_ID)

@@ -5,9 +5,12 @@ from typing import Any
 from sqlmodel import select
 
 from app.db.transactions import Session
+from app.prolific.models import autopilots
+from app.prolific.records import check_nothing_runs
 from app.protocol.services import change_settings, protocol_of
 from app.recruiters.models import Connection, Credit, Recruiter, Recruiting, connections
 from app.recruiters.roster import credit_problems
+from app.recruiters.screening import NO_PAID_WAY_OUT, lacks_paid_way_out
 from satura.formats import counted
 
 _CODES = ("completion_code", "declined_code", "screened_out_code")
@@ -32,20 +35,26 @@ def connection_of(session: Session, study_id: int, recruiter: Recruiter) -> Conn
 
 
 def choose_recruiter(session: Session, study_id: int, recruiter: Recruiter, **values: str) -> None:
+    if recruiter != Recruiter.PROLIFIC:
+        check_nothing_runs(session, study_id)
+        session.run(autopilots.delete().filter_by(study_id=study_id))
+        # SONA's stays, for the credit of those who came from there.
+        disconnect(session, study_id, Recruiter.PROLIFIC)
     used = SETTINGS_OF.get(recruiter, ())
     settings = {name: values.get(name, "") if name in used else "" for name in SETTINGS}
     change_settings(session, Recruiting, study_id, recruiter=recruiter, **settings)
-    if recruiter != Recruiter.PROLIFIC:
-        # SONA's stays, for the credit of those who came from there.
-        disconnect(session, study_id, Recruiter.PROLIFIC)
 
 
 def connect_to(session: Session, study_id: int, recruiter: Recruiter, **values: Any) -> None:
     connection = connection_of(session, study_id, recruiter)
     connection = connection or Connection(study_id=study_id, recruiter=recruiter)
-    same_study = values.get("remote_id", connection.remote_id) == connection.remote_id
-    connection.sqlmodel_update(values | {"failures": 0, "error": "", "next_call_at": None})
-    connection.paused_by_us &= same_study and connection.auto_pause
+    if connection.auto_pause and not values.get("auto_pause", True):
+        # From now on the researcher steers these, and a pause may be theirs.
+        theirs = connection.remote_id.split()
+        connection.paused_studies = [id for id in connection.paused_studies if id not in theirs]
+    if connection.failures:
+        connection.next_call_at = None
+    connection.sqlmodel_update(values | {"failures": 0, "error": "", "is_halted": False})
     session.add(connection)
 
 
@@ -61,7 +70,6 @@ def troubles(session: Session, study: Any) -> list[str]:
         found.append("Nobody gets credit until you save the completion URL from SONA.")
     if failed := sum(each.credit == Credit.FAILED for each in credit_problems(session, study.id)):
         found.append(f"SONA credit has failed for {counted(failed, 'participant')}.")
-    prolific = connection_of(session, study.id, Recruiter.PROLIFIC)
-    if prolific and prolific.error:
-        found.append(f"Pausing or resuming has failed, and will be tried again. {prolific.error}")
+    if lacks_paid_way_out(session, study.id):
+        found.append(NO_PAID_WAY_OUT)
     return found

@@ -1,10 +1,7 @@
 from app.db.transactions import db
 from app.jobs.queue import celery, run_alone, send
-from app.recruiters.prolific import in_need_of_a_call, steer_studies
 from app.recruiters.services import CREDIT_TASK
 from app.recruiters.sona import due_credits, grant_due_credits
-
-STEER_TASK = "steer_prolific"
 
 
 @celery.task(name=CREDIT_TASK)
@@ -13,14 +10,7 @@ def grant_credits() -> None:
     run_alone(grant_due_credits)
 
 
-@celery.task(name=STEER_TASK)
-def steer_prolific() -> None:
-    run_alone(steer_studies)
-
-
 def sweep() -> None:
     with db.read() as session:
         if session.run(due_credits()).first():
             send(CREDIT_TASK)
-        if in_need_of_a_call(session):
-            send(STEER_TASK)

@@ -6,12 +6,15 @@ from wtforms import SelectChoice
 from app.accounts.access import requires
 from app.accounts.models import Role
 from app.db.transactions import Session, db
+from app.prolific.models import Autopilot
+from app.prolific.records import look_again
 from app.protocol.services import protocol_of
 from app.recruiters import personal_ids, roster
 from app.recruiters.forms import PersonalLinksForm, RecruitingForm, users_of
 from app.recruiters.links import address_problem, handout
 from app.recruiters.models import PAID_RECRUITERS, Recruiter
 from app.recruiters.platforms import PLATFORMS
+from app.recruiters.screening import check_paid_way_out
 from app.recruiters.setup import (
     SETTINGS,
     choose_recruiter,
@@ -42,6 +45,7 @@ def recruiter_troubles(study: Study) -> list[str]:
 def _recruiting_form(session: Session, submitted: bool) -> RecruitingForm:
     return RecruitingForm(
         connection_of(session, g.study.id, Recruiter.PROLIFIC),
+        session.get(Autopilot, g.study.id) is not None,
         obj=protocol_of(session, session.get_one(Study, g.study.id)).recruiting,
         formdata=request.form if submitted else None,
     )
@@ -81,17 +85,23 @@ def _done(message: str) -> ResponseReturnValue:
 @blueprint.route("", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
 def edit(study_id: int) -> ResponseReturnValue:
-    with form_session(study_id) as session:
-        form = _recruiting_form(session, submitted=request.method == "POST")
-        if form.validate_on_submit():
-            _save(session, study_id, form)
-            message = "The recruiting settings are saved."
-            return saved(session, message, url_for(".edit", study_id=study_id))
+    try:
+        with form_session(study_id) as session:
+            form = _recruiting_form(session, submitted=request.method == "POST")
+            if form.validate_on_submit():
+                _save(session, study_id, form)
+                message = "The recruiting settings are saved."
+                return saved(session, message, url_for(".edit", study_id=study_id))
+    except InputError as error:
+        is_prolific = form.recruiter.data == Recruiter.PROLIFIC
+        reject(form.screened_out_code if is_prolific else form.recruiter, error)
     return _page(form, _links_form(submitted=False))
 
 
 def _save(session: Session, study_id: int, form: RecruitingForm) -> None:
     recruiter = form.recruiter.data
+    if form.leaves_all_to_autopilot:
+        return
     # Codes stay out of the log, since it is published and they claim payment.
     if recruiter != form.recruiter.stored:
         old, new = (PLATFORMS[each].name for each in (form.recruiter.stored, recruiter))
@@ -105,6 +115,8 @@ def _save(session: Session, study_id: int, form: RecruitingForm) -> None:
         if token := form.prolific_token.data.strip():
             values["token"] = token
         connect_to(session, study_id, recruiter, **values)
+        look_again(session, study_id)
+        check_paid_way_out(session, study_id)
     elif form.sona_access:
         connect_to(session, study_id, recruiter, **form.sona_access._asdict())
 
@@ -162,5 +174,5 @@ def erase_ids(study_id: int) -> ResponseReturnValue:
         erased = f"Erased {counted(personal_ids.erase_ids(session, study_id), 'recruiter’s id')}."
         log_change(session, study_id, erased, current_user.id)
         kept = personal_ids.count_ids(session, study_id)
-    still = f" Kept {kept:,}, of people who are taking part now or await their credit."
+    still = f" Kept {kept:,}, of people who are taking part now or await their payment."
     return _done(erased + still if kept else erased)

@@ -14,6 +14,7 @@ from app.protocol.models import Allocation, TaskOptions
 from app.protocol.questions import group_question
 from app.protocol.services import protocol_of
 from app.protocol.texts import untranslated
+from app.recruiters.screening import check_paid_way_out
 from app.studies import groups
 from app.studies.models import Group, Study
 from app.studies.services import MAX_NAME_LENGTH, log_if_launched
@@ -87,6 +88,7 @@ def index(study_id: int) -> ResponseReturnValue:
                 check_unchanged("answers", answers, "changed the question that chooses the group")
                 leads_to = dict(zip(answers, (menu.data for menu in form.answers), strict=True))
                 set_allocation(session, study_id, form.allocation.data, leads_to)
+                check_paid_way_out(session, study_id)
                 for change in form.changes():
                     log_if_launched(session, study, change, current_user.id)
                 return saved(session, "Saved. Check the links to hand out.", _index_url())

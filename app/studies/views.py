@@ -10,7 +10,9 @@ from app.accounts.access import Audience, requires, signed_in
 from app.accounts.models import Account, Membership, Role
 from app.db.columns import table_of
 from app.db.transactions import db
+from app.prolific.records import check_nothing_runs
 from app.protocol.forms import LanguageForm
+from app.recruiters.screening import check_paid_way_out
 from app.studies import services
 from app.studies.deletion_jobs import request_deletion
 from app.studies.forms import DeleteStudyForm, GeneralForm, NewStudyForm, RuleForm
@@ -71,6 +73,7 @@ def set_status(study_id: int) -> ResponseReturnValue:
             if study.status != status:
                 check_unchanged("status", study.status, f"set the study to “{study.status}”")
             services.set_status(session, study, status, current_user.id)
+            check_paid_way_out(session, study_id)
     except InputError as error:
         flash(str(error), "danger")
     return redirect(url_for(".home", study_id=study_id))
@@ -123,10 +126,14 @@ def log(study_id: int) -> ResponseReturnValue:
 def delete(study_id: int) -> ResponseReturnValue:
     form = DeleteStudyForm()
     if form.validate_on_submit():
-        if fold(form.confirmation.data) == fold(g.study.name):
+        try:
+            if fold(form.confirmation.data) != fold(g.study.name):
+                raise InputError("This is not the study’s name.")
             with db.write(study_id) as session:
+                check_nothing_runs(session, study_id)
                 study = session.get_one(Study, study_id)
                 job_id = request_deletion(session, study, current_user.id)
             return redirect(url_for("jobs.progress", job_id=job_id))
-        reject(form.confirmation, "This is not the study’s name.")
+        except InputError as error:
+            reject(form.confirmation, error)
     return render_template("studies/delete.html", form=form)

@@ -13,7 +13,9 @@ from app.studies.samples import mark_stale, recount
 from app.survey.models import Participant, Progress, Source, listings, participants
 
 
-def withdraw(study_id: int, participant_id: int, *, with_id: bool = False) -> None:
+def withdraw(
+    study_id: int, participant_id: int, *, with_id: bool = False, wait: bool = True
+) -> None:
     """`with_id` also erases the id by which their recruiter, or an imported file, knows them."""
     with db.write(study_id) as session:
         participant = session.get_one(Participant, participant_id)
@@ -21,7 +23,8 @@ def withdraw(study_id: int, participant_id: int, *, with_id: bool = False) -> No
             erase_id_of(session, study_id, participant.pseudonym)
         if erase_participant(session, participant_id) and participant.source != Source.PREVIEW:
             record(session, RetractionKind.WITHDRAWAL, study_id, participant.pseudonym)
-    wait_for_last_copies(study_id, participant.pseudonym)
+    if wait:
+        wait_for_last_copies(study_id, participant.pseudonym)
 
 
 def is_being_erased(session: Session, participant_id: int) -> bool:

@@ -1,6 +1,5 @@
 """Prolific's and SONA's APIs on loopback. They can lag, fail and answer 429."""
 
-import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -25,9 +24,10 @@ class MockRecruiters(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def reset(self):
-        self.requests, self.credited, self.transitions = [], [], []
-        self.status = "ACTIVE"
-        # One for each coming request: None, a status, "garbled", "lag" or "lost reply".
+        self.requests, self.credited = [], []
+        # A `MockProlific`. Without one, no token is accepted.
+        self.prolific = None
+        # One for each coming request to SONA: None, a status, "garbled", "lag" or "lost reply".
         self.faults = []
         self.lag_over = threading.Event()
 
@@ -38,23 +38,19 @@ class MockRecruiters(ThreadingHTTPServer):
         self.credited.append(query["survey_code"])
         return 200, _SONA_REPLY.format(errors="", result="<a:credit_status>G</a:credit_status>")
 
-    def prolific(self, authorization, body):
-        if authorization != f"Token {TOKEN}":
-            return 401, "{}"
-        if body:
-            action = json.loads(body)["action"]
-            before, after = {"PAUSE": ("ACTIVE", "PAUSED"), "START": ("PAUSED", "ACTIVE")}[action]
-            if self.status != before:
-                return 400, "{}"
-            self.status = after
-            self.transitions.append(action)
-        return 200, json.dumps({"status": self.status})
-
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         mock, url = self.server, urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        query = dict(parse_qsl(url.query))
+        if url.path.startswith("/prolific/"):
+            path, token = url.path.removeprefix("/prolific/"), self.headers["Authorization"]
+            if not mock.prolific:
+                self.reply(401, "{}")
+            elif reply := mock.prolific.serve(self.command, path, query, body, token):
+                self.reply(*reply)
+            return
         fault = mock.faults.pop(0) if mock.faults else None
         mock.requests.append((self.command, url.path))
         if fault == "lag" and not mock.lag_over.wait(30):
@@ -62,18 +58,19 @@ class _Handler(BaseHTTPRequestHandler):
             return
         if isinstance(fault, int) or fault == "garbled":
             status, text = (200 if fault == "garbled" else fault), "<html>Sorry<br></html>"
-        elif url.path.startswith("/sona/"):
-            status, text = mock.sona(dict(parse_qsl(url.query)))
         else:
-            status, text = mock.prolific(self.headers["Authorization"], body)
+            status, text = mock.sona(query)
         if fault != "lost reply":
-            self.send_response(status)
-            if status == 429:
-                self.send_header("Retry-After", "120")
-            self.end_headers()
-            self.wfile.write(text.encode())
+            self.reply(status, text)
 
-    do_POST = do_PATCH = do_GET
+    def reply(self, status, text):
+        self.send_response(status)
+        if status == 429:
+            self.send_header("Retry-After", "120")
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    do_POST = do_PATCH = do_DELETE = do_GET
 
     def log_message(self, *_):
         pass

@@ -73,6 +73,8 @@ TYPED = {
 }
 # The workbench's script calls these. The rest need long coding first, and have tests of their own.
 NOT_REACHED = {"coder", "reliability.adjudicate", "coding_mode.return_to_queue"}
+# These need an account on Prolific. Its tests press each of them on its page.
+ON_PROLIFIC = ("prolific", "prolific_payments")
 # These take away the codes, the pages or the session that other forms need.
 SIGNING_OFF = ["studies.delete", "accounts.change_password", "accounts.sign_out"]
 LAST = ["coding_mode.edit", *SIGNING_OFF]
@@ -137,7 +139,7 @@ class Walk:
             not link.startswith("/")
             or "." in path
             or self.elsewhere.match(path)
-            or self.kind_of(link)[0].startswith("survey.")
+            or self.kind_of(link)[0].partition(".")[0] in ("survey", *ON_PROLIFIC)
         ):
             return False
         alike = self.visited[self.kind_of(link)]
@@ -278,6 +280,8 @@ def test_every_form_on_every_page_takes_each_of_its_choices(app, client, owner, 
     staff_routes = {
         rule.endpoint
         for rule, method, access in routes(app)
-        if method == "POST" and access != Audience.PUBLIC and not listed(rule, NOT_REACHED)
+        if method == "POST"
+        and access != Audience.PUBLIC
+        and not listed(rule, {*NOT_REACHED, *ON_PROLIFIC})
     }
     assert staff_routes - {key.endpoint for key in walk.accepted} == set()
