@@ -251,7 +251,6 @@ def press_the_buttons_of_rounds(walk, owner):
     open_by_hand(study, 3, 6)
     play(Walker(walk.client.application), study, "abc")
     factories.code_phrases(study)
-    factories.add_list(study, "pear", ["like Maria", "like Peter"], "b")
     for endpoint in ("rounds.end", "rounds.lean", "rounds.leave", "rounds.open_next"):
         factories.settle()
         page = walk.open(f"/studies/{study.id}/progress")
