@@ -28,8 +28,10 @@ def comparable_studies(session: Session, study_id: int, account_id: int | None) 
         .join(Membership)
         .where(Membership.account_id == account_id, Study.id != study_id)
     )
-    in_order = sorted(found, key=lambda row: alphabetical(row[1]))
-    return {other: name for other, name, role in in_order if Role(role).includes(Role.RESEARCHER)}
+    names = {other: name for other, name, role in found if Role(role).includes(Role.RESEARCHER)}
+    return {
+        other: names[other] for other in sorted(names, key=lambda id_: alphabetical(names[id_]))
+    }
 
 
 def ratings_of(session: Session, study_id: int) -> dict[str, dict[str, float]]:

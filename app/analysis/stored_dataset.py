@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any
+from datetime import datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -11,6 +12,9 @@ from app.review.models import codes, decision_parts
 from app.review.types.services import types_by_label
 from app.studies.models import concepts, groups, samples
 from app.survey.models import ListingState, listings, participants, responses
+from estimators.counts import Counts
+from estimators.reasons import Reason
+from estimators.stopping import State
 from satura.dataset import Dataset, Response
 from satura.progress import Progress, no_progress
 
@@ -35,6 +39,19 @@ RESPONSES_OF_SAMPLE = (
 _COUNTED = RESPONSES_OF_SAMPLE.where(participants.c.included)
 
 
+class NamedSample(NamedTuple):
+    id: int
+    state: State
+    reason: Reason
+    stale_since: datetime | None
+    concept: str
+    category: str
+    own_target: float | None
+    # Empty in a study with only one group.
+    group: str
+    counts: Counts
+
+
 def has_groups(session: Session, study_id: int) -> bool:
     count = sa.select(sa.func.count()).where(groups.c.study_id == study_id)
     return session.run(count).scalar_one() > 1
@@ -42,26 +59,22 @@ def has_groups(session: Session, study_id: int) -> bool:
 
 def study_samples(
     session: Session, study_id: int, progress: Progress = no_progress
-) -> Iterator[Any]:
-    """Each sample's row, with its `concept`, `category`, `own_target` and `group`.
-
-    `group` is empty in a study with only one.
-    """
+) -> Iterator[NamedSample]:
     group = groups.c.name if has_groups(session, study_id) else sa.literal("")
     found = session.run(
-        sa.select(samples, concepts.c.label.label("concept"), concepts.c.category)
-        .add_columns(concepts.c.target.label("own_target"), group.label("group"))
+        sa.select(*samples.c["id", "state", "reason", "stale_since"])
+        .add_columns(*concepts.c["label", "category", "target"], group, *samples.c[Counts._fields])
         .join_from(samples, concepts, concepts.c.id == samples.c.concept_id)
         .join(groups, groups.c.id == samples.c.group_id)
         .where(samples.c.study_id == study_id)
         .order_by(concepts.c.id, groups.c.id)
     ).all()
-    for done, sample in enumerate(found, 1):
-        yield sample
+    for done, (*row, T, S_obs, U, Q1, Q2) in enumerate(found, 1):
+        yield NamedSample._make([*row, Counts(T, S_obs, U, Q1, Q2)])
         progress(done / len(found))
 
 
-def sample_responses(session: Session, sample: Any) -> Sequence[Response]:
+def sample_responses(session: Session, sample: NamedSample) -> Sequence[Response]:
     """The responses that count, in the order in which their lists came in."""
     group, concept, shared = sample.group, sample.concept, sys.intern
     rows = session.run(_COUNTED, {"sample_id": sample.id}).all()

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -50,14 +49,15 @@ class _SuggestedBySample(dict[int, _Suggested]):
 def with_projection(
     session: Session,
     study_id: int,
-    sample: Any,
+    sample_id: int,
+    concept_id: int,
     rule: Rule,
     found: Sequence[CodedListing],
     evidence: Evidence,
 ) -> Evidence:
     """The evidence with its projected reading, where that could change the verdict."""
     remembered = db.cache.get(_SuggestedBySample, study_id, _SuggestedBySample)
-    suggested = remembered.pop(sample.id, None)
+    suggested = remembered.pop(sample_id, None)
     if not worth_projecting(rule, evidence):
         return evidence
     lists = [listing for listing in found if listing.codes]
@@ -73,12 +73,12 @@ def with_projection(
     known = suggested.by_phrase
     texts = _texts(session, holders.keys() - known.keys())
     try:
-        known |= _ask(study_id, sample.concept_id, texts)
+        known |= _ask(study_id, concept_id, texts)
     except Exception:
         # The confirmed reading is safe without it, and no fault here may stop the estimates.
-        logger.exception("Sample %s is judged without a projection.", sample.id)
+        logger.exception("Sample %s is judged without a projection.", sample_id)
         return evidence
-    remembered[sample.id] = suggested
+    remembered[sample_id] = suggested
     pending = [known[phrase_id]._replace(lists=held) for phrase_id, held in holders.items()]
     return replace(evidence, projected=project(coded, pending))
 

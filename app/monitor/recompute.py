@@ -1,6 +1,7 @@
 """Recomputes stale samples: estimate, apply the rule, store the state."""
 
 import time
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -8,7 +9,7 @@ import sqlalchemy as sa
 from app.db.transactions import Session, db
 from app.monitor.evidence import coded_listings, evidence_from
 from app.monitor.projection import with_projection
-from app.studies.models import concepts, rule_for, samples, state_changes, studies
+from app.studies.models import Study, concepts, rule_for, samples, state_changes
 from app.studies.samples import UPDATE_SAMPLE, any_stale, availability
 from estimators.assignment import Urgency, urgency
 from estimators.coverage import coverage
@@ -22,11 +23,33 @@ _BATCH = 25
 # Projections take longer, and results that are ready must not wait for them.
 _BATCH_SECONDS = 0.1
 
-_STUDY = sa.select(studies).where(studies.c.id == sa.bindparam("study_id"))
+
+class _Stale(NamedTuple):
+    id: int
+    concept_id: int
+    data_version: int
+    skips_accepted: bool
+    was_complete: bool
+    target: float | None
+    max_lists: int | None
+
+
+class _Stored(NamedTuple):
+    id: int
+    state: State
+    closed: bool
+    used: int
+    reserved: int
+    was_complete: bool
+    data_version: int
+    estimated_version: int
+    stale_since: datetime | None
+
+
 _STALE = (
     sa.select(
         *samples.c["id", "concept_id", "data_version", "skips_accepted", "was_complete"],
-        *concepts.c["label", "target"],
+        concepts.c.target,
         sa.func.coalesce(samples.c.max_lists, concepts.c.max_lists).label("max_lists"),
     )
     .select_from(samples.join(concepts))
@@ -34,10 +57,9 @@ _STALE = (
     .order_by(samples.c.stale_since)
     .limit(_BATCH)
 )
-_CURRENT = sa.select(
-    *samples.c["id", "state", "closed", "used", "reserved", "was_complete"],
-    *samples.c["data_version", "estimated_version", "stale_since"],
-).where(samples.c.id.in_(sa.bindparam("ids", expanding=True)))
+_CURRENT = sa.select(*samples.c[_Stored._fields]).where(
+    samples.c.id.in_(sa.bindparam("ids", expanding=True))
+)
 _LOG_CHANGE = state_changes.insert()
 
 
@@ -64,22 +86,26 @@ def recompute(study_id: int) -> None:
 def assess_stale(study_id: int) -> list[Assessment]:
     with db.read() as session:
         stale = session.run(_STALE, {"study_id": study_id}).all()
-        study = session.run(_STUDY, {"study_id": study_id}).first() if stale else None
+        if not stale:
+            return []
+        study = session.get_one(Study, study_id)
         assessments, due = [], time.monotonic() + _BATCH_SECONDS
-        for sample in stale:
+        for sample in map(_Stale._make, stale):
             assessments.append(_assess(session, study, sample))
             if time.monotonic() > due:
                 break
         return assessments
 
 
-def _assess(session: Session, study: Any, sample: Any) -> Assessment:
+def _assess(session: Session, study: Study, sample: _Stale) -> Assessment:
     rule = rule_for(study, sample.target, sample.max_lists)
     found = coded_listings(session, sample.id)
     evidence = evidence_from(
         found, rule, skips_accepted=sample.skips_accepted, was_complete=sample.was_complete
     )
-    evidence = with_projection(session, study.id, sample, rule, found, evidence)
+    evidence = with_projection(
+        session, study.id, sample.id, sample.concept_id, rule, found, evidence
+    )
     verdict, counts = judge(rule, evidence), evidence.confirmed
     projected = evidence.best_reading if evidence.projected else None
     return Assessment(
@@ -105,7 +131,7 @@ def store(session: Session, assessments: list[Assessment]) -> None:
     """Store each assessment unless a newer one is there, and log each change of state."""
     by_id = {assessment.sample_id: assessment for assessment in assessments}
     updates, changes = [], []
-    for sample in session.run(_CURRENT, {"ids": list(by_id)}).all():
+    for sample in map(_Stored._make, session.run(_CURRENT, {"ids": list(by_id)}).all()):
         assessment = by_id[sample.id]
         if assessment.version <= sample.estimated_version:
             continue
@@ -122,7 +148,7 @@ def store(session: Session, assessments: list[Assessment]) -> None:
     session.run(_LOG_CHANGE, changes)
 
 
-def _bookkeeping(sample: Any, assessment: Assessment, verdict: Verdict) -> dict[str, Any]:
+def _bookkeeping(sample: _Stored, assessment: Assessment, verdict: Verdict) -> dict[str, Any]:
     state = verdict.state
     return availability(
         sample.id, state, assessment.goal, assessment.urgency, sample.used, sample.reserved

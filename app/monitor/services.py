@@ -12,7 +12,7 @@ from app.db.columns import now
 from app.db.sorting import alphabetically
 from app.db.transactions import Session
 from app.rounds.coding import SLIGHT_BACKLOG
-from app.studies.models import Study, concepts, groups, samples
+from app.studies.models import Sample, Study, concepts, groups, samples
 from app.studies.services import concept_matches
 from app.survey.models import LEFT_OUT, Progress, Source, participants
 from estimators.counts import Counts
@@ -23,8 +23,7 @@ from estimators.stopping import State
 _STALE_AFTER = timedelta(seconds=10)
 
 
-def is_nearly_coded(sample: Any) -> Any:
-    """Of a sample or its row; given the table's columns, the condition in SQL."""
+def is_nearly_coded(sample: Sample) -> bool:
     return sample.backlog <= SLIGHT_BACKLOG * sample.U
 
 
@@ -34,7 +33,7 @@ SORTS: dict[str, sa.ColumnElement[Any]] = {
     "state": samples.c.state,
     "lists": samples.c["T"],
     "coverage": samples.c.coverage,
-    "richness": sa.case((is_nearly_coded(samples.c), samples.c.S_hat)),
+    "richness": sa.case((samples.c.backlog <= SLIGHT_BACKLOG * samples.c.U, samples.c.S_hat)),
     "need": samples.c.need,
     "backlog": samples.c.backlog,
 }
@@ -133,6 +132,6 @@ def sample_rows(
     return query.order_by(order.nulls_last() if may_be_empty else order, samples.c.id)
 
 
-def stored_estimate(sample: Any) -> Estimate:
-    """All the figures of a sample (the object or its row), from its stored counts."""
+def stored_estimate(sample: Sample) -> Estimate:
+    """All the figures of a sample, from its stored counts."""
     return estimate(Counts(*(getattr(sample, name) for name in Counts._fields)), sample.target)

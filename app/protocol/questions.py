@@ -42,8 +42,8 @@ def _check_not_deciding(session: Session, question: Question) -> None:
     by_answer = select(TaskOptions).filter_by(
         study_id=question.study_id, allocation=Allocation.ANSWER
     )
-    in_force = question.purpose == Purpose.GROUP and not question.retired
-    if in_force and session.exec(by_answer).first():
+    decides_groups = question.purpose == Purpose.GROUP and not question.retired
+    if decides_groups and session.exec(by_answer).first():
         raise InputError("This question decides the groups. First choose another way under Groups.")
 
 

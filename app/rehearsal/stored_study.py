@@ -1,12 +1,12 @@
 """A stored study as the planner and the forecast see it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from app.db.transactions import Session
-from app.monitor.services import is_nearly_coded
+from app.monitor.services import SLIGHT_BACKLOG
 from app.studies.models import Study, concepts, groups, rule_for, samples
 from estimators.counts import Counts
 from estimators.model.futures import Standing
@@ -17,32 +17,54 @@ from estimators.stopping import State
 _NAMED_CONCEPTS = 12
 
 
-def sample_rows(session: Session, study_id: int) -> list[Any]:
+class SampleRow(NamedTuple):
+    id: int
+    group_id: int
+    state: State
+    closed: bool
+    reason: Reason
+    need: int
+    used: int
+    reserved: int
+    backlog: int
+    projected_counts: list[int]
+    label: str
+    category: str
+    target: float | None
+    max_lists: int | None
+    group: str
+    counts: Counts
+
+
+def sample_rows(session: Session, study_id: int) -> list[SampleRow]:
     query = (
         sa.select(
-            *samples.c[*Counts._fields, "backlog", "projected_counts"],
             *samples.c["id", "group_id", "state", "closed", "reason", "need", "used", "reserved"],
+            *samples.c["backlog", "projected_counts"],
             *concepts.c["label", "category", "target"],
             sa.func.coalesce(samples.c.max_lists, concepts.c.max_lists).label("max_lists"),
             groups.c.name.label("group"),
+            *samples.c[Counts._fields],
         )
         .select_from(samples.join(concepts).join(groups))
         .where(samples.c.study_id == study_id)
         .order_by(samples.c.id)
     )
-    return list(session.run(query))
+    return [
+        SampleRow._make([*row, Counts(T, S_obs, U, Q1, Q2)])
+        for *row, T, S_obs, U, Q1, Q2 in session.run(query)
+    ]
 
 
-def best_reading(sample: Any) -> Counts | None:
+def best_reading(sample: SampleRow) -> Counts | None:
     """None where a backlog hides what the sample holds."""
     if sample.projected_counts:
         return Counts(*sample.projected_counts)
-    confirmed = Counts(*(sample._mapping[name] for name in Counts._fields))
-    return confirmed if is_nearly_coded(sample) else None
+    return sample.counts if sample.backlog <= SLIGHT_BACKLOG * sample.counts.U else None
 
 
-def standing(study: Study, sample: Any) -> Standing:
-    lists = sample._mapping["T"]
+def standing(study: Study, sample: SampleRow) -> Standing:
+    lists = sample.counts.T
     # One that waits for the researcher takes no participants unless they decide so.
     set_aside = sample.closed or sample.reason == Reason.MOSTLY_SKIPPED
     return Standing(
@@ -57,7 +79,7 @@ def standing(study: Study, sample: Any) -> Standing:
     )
 
 
-def unlikely_samples(rows: Sequence[Any], chances: Mapping[int, float]) -> dict[str, Any]:
+def unlikely_samples(rows: Sequence[SampleRow], chances: Mapping[int, float]) -> dict[str, Any]:
     """For the dashboard: how many will probably end short of their target, and the worst."""
     worst = sorted(chances, key=chances.__getitem__)[:_NAMED_CONCEPTS]
     named = [

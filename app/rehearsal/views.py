@@ -13,7 +13,7 @@ from app.exchange.imports.uploads import Holds, Upload
 from app.jobs.models import Job, JobKind, JobStatus
 from app.jobs.services import create_job, release_job, save_file
 from app.jobs.views import own_job
-from app.rehearsal.forecast import services as outlook
+from app.rehearsal.forecast import services as forecast_services
 from app.rehearsal.planning import jobs
 from app.rehearsal.planning.forms import SOURCES, CostsForm, PlanForm, RehearsalForm
 from app.rehearsal.stored_study import design_of, planning_basis
@@ -36,7 +36,7 @@ def plan(study_id: int) -> ResponseReturnValue:
 
 def _plan_page(planning: PlanForm | None = None, rehearsing: RehearsalForm | None = None) -> str:
     with db.read() as session:
-        pace = outlook.decisions_per_hour(session, g.study.id)
+        pace = forecast_services.decisions_per_hour(session, g.study.id)
         admission = design_of(session, g.study).leaning or jobs.ROLLING
     measured = {"seconds_per_decision": max(round(3600 / pace, 1), 0.1)} if pace else {}
     if g.study.in_rounds:
@@ -194,19 +194,19 @@ def costs(study_id: int) -> ResponseReturnValue:
 
 
 @blueprint.app_template_global()
-def study_outlook(proposed: Proposed | None = None) -> dict[str, Any]:
+def whats_ahead(proposed: Proposed | None = None) -> dict[str, Any]:
     """For the forecast on the dashboard. In rounds, it comes with the `proposed` one."""
     places, in_turn = 0, None
     with db.read() as session:
-        left = outlook.budget_left(session, g.study)
-        stored = forecast = outlook.latest_forecast(session, g.study)
+        left = forecast_services.budget_left(session, g.study)
+        stored = forecast = forecast_services.latest_forecast(session, g.study)
         if g.study.in_rounds:
             forecast = proposed.forecast if proposed else None
         else:
-            places = sum(outlook.places_now(session, g.study).values())
+            places = sum(forecast_services.places_now(session, g.study).values())
             if forecast:
                 fewest = forecast["participants"]["low"]
-                in_turn = outlook.places_in_turn(session, g.study, places, fewest)
+                in_turn = forecast_services.places_in_turn(session, g.study, places, fewest)
     return {
         "forecast": forecast,
         "phrases": stored and stored["phrases"],

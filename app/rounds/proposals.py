@@ -14,7 +14,7 @@ from app.db.transactions import Session, db
 from app.jobs.queue import send
 from app.protocol.models import Allocation
 from app.protocol.services import protocol_of
-from app.rehearsal.stored_study import design_of, sample_rows, standing, unlikely_samples
+from app.rehearsal.stored_study import SampleRow, design_of, sample_rows, standing, unlikely_samples
 from app.rounds.coding import samples_to_code
 from app.rounds.dealing import TAKES_LISTS
 from app.rounds.history import current_round, records, rounds_of
@@ -152,7 +152,7 @@ def propose(study_id: int) -> Proposed | None:
 
 
 class _Situation(NamedTuple):
-    rows: list[Any]
+    rows: list[SampleRow]
     standings: list[Standing]
     terms: Terms
     spent: Spent
@@ -225,7 +225,7 @@ def _proposed(study: Study, situation: _Situation) -> Proposed:
 
 
 def _offers(
-    study: Study, plan: RoundPlan, rows: Sequence[Any], shares_link: bool
+    study: Study, plan: RoundPlan, rows: Sequence[SampleRow], shares_link: bool
 ) -> list[GroupOffer]:
     """One link is one study at the recruiter, so its groups get one length and one fee."""
     longest = max((group.concepts_each for group in plan.groups), default=0)

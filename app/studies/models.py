@@ -1,7 +1,6 @@
 import secrets
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
 
 from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
@@ -212,8 +211,8 @@ class StudyChange(SQLModel, table=True):
     description: str
 
 
-def rule_for(study: Any, target: float | None = None, max_lists: int | None = None) -> Rule:
-    """The rule of a study (the object or its row), with a concept's own values if it has any."""
+def rule_for(study: Study, target: float | None = None, max_lists: int | None = None) -> Rule:
+    """The rule of a study, with a concept's own values if it has any."""
     return Rule(
         kind=study.rule_kind,
         target=target or study.target,

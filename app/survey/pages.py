@@ -22,7 +22,7 @@ from app.survey.models import Progress, Stage
 from app.survey.notices import Notice, in_words, most_properties
 from app.survey.replies import from_script
 from app.survey.services import MAX_RESPONSE_LENGTH
-from app.survey.sheets import new_page
+from app.survey.submitted import new_page
 from app.survey.visits import Arrival, Visit, new_token
 from app.survey.withdrawal import is_being_erased
 

@@ -12,7 +12,7 @@ from app.survey.drafts import Sheet, reopen
 from app.survey.models import Progress, Stage
 from app.survey.notices import Notice, in_words
 from app.survey.replies import from_script, next_url, onward
-from app.survey.sheets import read_answers, read_list, whole_number
+from app.survey.submitted import read_answers, read_list, whole_number
 from app.survey.visits import Visit
 
 _STAGES = list(Stage)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from app.accounts.services import setup_token
 from app.operations.tasks import sweep_all
-from app.rehearsal.replay.simulated_participant import take_part
+from app.rehearsal.replay.simulated_participant import over_http
 from app.studies.models import Study
 from tests.app.accessibility import assert_accessible
 from tests.app.factories import PASSWORD, code_phrases, rows, settle
@@ -46,6 +46,11 @@ def create_study(page, folder):
     page.get_by_label("Minimum lists").fill("3")
     click(page, "Create the study")
     assert_accessible(page)
+
+
+def take_part(client, link, list_for):
+    person = over_http(client)
+    return person.finish(person.visit(link), list_for).ending
 
 
 def take_part_on_a_phone(page, link):

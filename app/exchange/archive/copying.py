@@ -14,7 +14,7 @@ from app.exchange.archive.contents import (
     referenced_table,
 )
 from app.exchange.archive.upgrading import Records
-from app.exchange.imports.staging import Stage, insert_rows
+from app.exchange.imports.staging import ImportWriter, insert_rows
 from app.studies.models import studies
 from satura.errors import InputError
 from satura.progress import Progress, part_of
@@ -27,9 +27,9 @@ MAX_CODERS = 500
 class Copier:
     """Inserts each table's rows, then fills in the references to rows that came later."""
 
-    def __init__(self, records: Records, stage: Stage, old_study_id: int) -> None:
-        self.records, self.stage = records, stage
-        self.new_ids: dict[str, dict[int, int]] = {"study": {old_study_id: stage.study_id}}
+    def __init__(self, records: Records, writer: ImportWriter, old_study_id: int) -> None:
+        self.records, self.writer = records, writer
+        self.new_ids: dict[str, dict[int, int]] = {"study": {old_study_id: writer.study_id}}
         self.accounts: dict[int, int] = {}
 
     def copy_all(self, progress: Progress) -> None:
@@ -60,7 +60,7 @@ class Copier:
         ]
 
     def _insert(self, table: sa.Table, rows: list[Row], later: list[sa.Column[Any]]) -> None:
-        session = self.stage.session()
+        session = self.writer.session()
         for column in table.columns:
             if (parent := referenced_table(column)) and column.name in rows[0]:
                 for row in rows:
@@ -84,7 +84,7 @@ class Copier:
                 for row in rows
                 if row.get(column.name) is not None
             ]
-            self.stage.session().run(table.update().where(key == sa.bindparam("row")), changes)
+            self.writer.session().run(table.update().where(key == sa.bindparam("row")), changes)
 
     def _relink_json(self, value: Any, key: str = "") -> Any:
         """Ids sit under keys that end in `<table>_id` or `<table>_ids`."""

@@ -28,4 +28,7 @@ def study_for_token(session: Session, token: str) -> Study | None:
     )
     query = select(Study, Membership.role).join(ReadToken).join(Membership, maker)
     found = session.exec(query.where(ReadToken.token_hash == hash_token(token))).first()
-    return found[0] if found and Role(found[1]).includes(Role.RESEARCHER) else None
+    if found is None:
+        return None
+    study, role = found
+    return study if Role(role).includes(Role.RESEARCHER) else None

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.analysis.stored_dataset import sample_responses, study_dataset, study_samples
+from app.analysis.stored_dataset import NamedSample, sample_responses, study_dataset, study_samples
 from app.db.transactions import Session
 from app.exchange.exports.rows import timestamp, without_single_group
 from app.review.models import codes, decision_parts
@@ -38,10 +38,10 @@ def estimates(session: Session, study: Study, progress: Progress) -> Table:
     return without_single_group(session, study, Table(columns, rows()))
 
 
-def _counts(session: Session, sample: Any) -> Counts:
+def _counts(session: Session, sample: NamedSample) -> Counts:
     """Where the worker is behind, count afresh, so that estimates agree with the responses."""
     if sample.stale_since is None:
-        return Counts(sample.T, sample.S_obs, sample.U, sample.Q1, sample.Q2)
+        return sample.counts
     found = Dataset(list(sample_responses(session, sample))).samples
     return count(*tally(codes for lists in found.values() for codes in lists.values()))
 

@@ -5,21 +5,21 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 
 from app.db.transactions import Session, in_batches
-from app.exchange.imports.staging import Stage
+from app.exchange.imports.staging import ImportWriter
 from app.protocol.answers import MAX_ANSWER_LENGTH
 from app.protocol.models import AnswerKind, Question, answers, questions
 from app.protocol.questions import questions_of
 from coding.normalise import fold
 
 
-def add_answers(stage: Stage, given: Mapping[int, Mapping[str, str]]) -> None:
+def add_answers(writer: ImportWriter, given: Mapping[int, Mapping[str, str]]) -> None:
     """The questions are retired ones, so that no later participant is asked them."""
-    session = stage.session()
-    asked = questions_of(session, stage.study_id)
+    session = writer.session()
+    asked = questions_of(session, writer.study_id)
     ids = {fold(question.prompt): question.id for question in asked if question.retired}
     for prompt in dict.fromkeys(prompt for own in given.values() for prompt in own):
         if fold(prompt) not in ids:
-            question = Question(study_id=stage.study_id, prompt=prompt, kind=AnswerKind.TEXT)
+            question = Question(study_id=writer.study_id, prompt=prompt, kind=AnswerKind.TEXT)
             question.retired, question.position = True, len(asked) + len(ids) + 1
             session.add(question)
             session.flush()
@@ -30,7 +30,7 @@ def add_answers(stage: Stage, given: Mapping[int, Mapping[str, str]]) -> None:
         for question_id, text in {ids[fold(prompt)]: text for prompt, text in own.items()}.items()
     )
     for batch in in_batches(rows):
-        stage.session().run(answers.insert(), batch)
+        writer.session().run(answers.insert(), batch)
 
 
 def remove_unanswered(session: Session, study_id: int) -> None:

@@ -2,15 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import sqlalchemy as sa
 
 from app.db.columns import now
 from app.db.transactions import Session, in_batches
-from app.exchange.imports.staging import Stage, insert_rows
+from app.exchange.imports.staging import ImportWriter, insert_rows
 from app.review.decisions.log import NewDecision, Part, append
-from app.review.decisions.phrases import phrase_text, phrases_for
+from app.review.decisions.phrases import KnownPhrase, phrase_text, phrases_for
 from app.review.models import DecisionOutcome, Method, decision_parts
 from app.survey.models import ListingState, listings, responses
 from satura.dataset import Response
@@ -32,25 +31,25 @@ class ListWriter:
     gets no decision, so that it reaches the coders.
     """
 
-    def __init__(self, stage: Stage, code_ids: dict[str, int], coded: bool) -> None:
-        self.stage, self.code_ids, self.coded = stage, code_ids, coded
+    def __init__(self, writer: ImportWriter, code_ids: dict[str, int], coded: bool) -> None:
+        self.writer, self.code_ids, self.coded = writer, code_ids, coded
         self.listing = listings.insert().values(state=ListingState.SUBMITTED, ended_at=now())
 
     def write(self, concept_id: int, lists: list[OwnedList]) -> Iterator[int]:
         """Yields the number of lists after each batch."""
         if len(lists) > 500:
-            self.stage.commit()
+            self.writer.commit()
         usual = self._usual_verdicts(lists)
         for batch in in_batches(lists, 100):
             owners = [{"participant_id": who, "sample_id": sample} for who, sample, _ in batch]
-            ids = insert_rows(self.stage.session(), self.listing, owners)
+            ids = insert_rows(self.writer.session(), self.listing, owners)
             entries = (
                 (listing_id, position, response)
                 for listing_id, (*_, found) in zip(ids, batch, strict=True)
                 for position, response in enumerate(found, 1)
             )
             for some in in_batches(entries):
-                self._write_responses(self.stage.session(), concept_id, some, usual)
+                self._write_responses(self.writer.session(), concept_id, some, usual)
             yield len(batch)
 
     def _verdict(self, response: Response) -> Verdict:
@@ -76,10 +75,10 @@ class ListWriter:
         usual: dict[str, Verdict],
     ) -> None:
         found = phrases_for(session, concept_id, [response.text for *_, response in entries])
-        in_force = self._decide_phrases(session, set(found), usual)
+        current = self._decide_phrases(session, set(found), usual)
         following, apart, own_verdicts = [], [], []
         for (listing_id, position, response), phrase in zip(entries, found, strict=True):
-            decision_id, decided = in_force.get(phrase_id := phrase[0], (None, None))
+            decision_id, decided = current.get(phrase_id := phrase.id, (None, None))
             row = {
                 "listing_id": listing_id,
                 "position": position,
@@ -97,7 +96,7 @@ class ListWriter:
         self._decide(session, [(*own, id_) for own, id_ in zip(own_verdicts, ids, strict=True)])
 
     def _decide_phrases(
-        self, session: Session, found: set[Any], usual: dict[str, Verdict]
+        self, session: Session, found: set[KnownPhrase], usual: dict[str, Verdict]
     ) -> dict[int, tuple[int, Verdict]]:
         """The decision in force for each phrase that has one. An earlier one is never replaced."""
         earlier = {id_: decision_id for id_, _, decision_id in found if decision_id}
@@ -106,7 +105,7 @@ class ListWriter:
             given[decision_id] += (code_id,)
         new = [
             (id_, usual[text], None)
-            for id_, text, decision_id in sorted(map(tuple, found))
+            for id_, text, decision_id in sorted(found)
             if not decision_id and usual[text] is not None
         ]
         made = zip(new, self._decide(session, new), strict=True)
@@ -117,7 +116,7 @@ class ListWriter:
     def _decide(
         self, session: Session, verdicts: Sequence[tuple[int, Verdict, int | None]]
     ) -> list[int]:
-        assert self.stage.record.action_id is not None
+        assert self.writer.record.action_id is not None
         new = [
             NewDecision(
                 phrase_id,
@@ -128,4 +127,4 @@ class ListWriter:
             )
             for phrase_id, code_ids, response_id in verdicts
         ]
-        return list(append(session, self.stage.record.action_id, new)) if new else []
+        return list(append(session, self.writer.record.action_id, new)) if new else []

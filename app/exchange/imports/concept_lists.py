@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -18,7 +18,24 @@ _EXAMPLES = 3
 _UPDATE = concepts.update().where(concepts.c.id == sa.bindparam("concept_id"))
 
 
-def namesakes(known: Iterable[Any], listed: Collection[str]) -> dict[str, list[Any]]:
+class KnownConcept(NamedTuple):
+    id: int
+    key: str
+    label: str
+    name: str
+    hint: str
+    category: str
+
+
+def known_concepts(session: Session, study_id: int) -> dict[str, KnownConcept]:
+    """By key, oldest first."""
+    found = sa.select(*concepts.c[KnownConcept._fields]).filter_by(study_id=study_id)
+    return {row.key: KnownConcept(*row) for row in session.run(found.order_by(concepts.c.id))}
+
+
+def namesakes(
+    known: Iterable[KnownConcept], listed: Collection[str]
+) -> dict[str, list[KnownConcept]]:
     """The study's concepts whose keys a file does not list, under their names without a hint."""
     by_name = defaultdict(list)
     for concept in known:
@@ -52,15 +69,13 @@ def apply_concept_list(
 
 def _match(
     session: Session, study_id: int, entries: Iterable[ConceptEntry]
-) -> list[tuple[ConceptEntry, Any]]:
+) -> list[tuple[ConceptEntry, KnownConcept | None]]:
     """Each entry with the concept that it means, or None. "bat" and "bat (animal)" may be one."""
     listed: dict[str, ConceptEntry] = {}
     for entry in entries:
         if entry.category or fold(entry.label) not in listed:
             listed[fold(entry.label)] = entry
-    columns = concepts.c["id", "key", "label", "name", "hint", "category"]
-    found = session.run(sa.select(*columns).filter_by(study_id=study_id).order_by(concepts.c.id))
-    known = {concept.key: concept for concept in found}
+    known = known_concepts(session, study_id)
     unlisted = namesakes(known.values(), listed)
     rivals = Counter(fold(entry.name) for key, entry in listed.items() if key not in known)
     matches = []
@@ -77,7 +92,7 @@ def _match(
     return matches
 
 
-def _filled_in(old: Any, entry: ConceptEntry) -> ConceptEntry:
+def _filled_in(old: KnownConcept, entry: ConceptEntry) -> ConceptEntry:
     # A label that was stored whole as a name matches by key, and has no hint to gain.
     hint = old.hint if old.hint or old.key == fold(entry.label) else entry.hint
     return ConceptEntry(old.name, hint, entry.category or old.category)
@@ -94,7 +109,7 @@ def _check_not_shown(session: Session, concept_ids: Iterable[int]) -> None:
             )
 
 
-def _new_category(entry: ConceptEntry, old: Any) -> str:
+def _new_category(entry: ConceptEntry, old: KnownConcept) -> str:
     return f"{entry.label}: {entry.category}" + (f", was {old.category}" if old.category else "")
 
 

@@ -15,7 +15,7 @@ from app.exchange.imports.removal import (
     set_included,
     study_imports,
 )
-from app.exchange.imports.staging import Stage, stage_of
+from app.exchange.imports.staging import ImportWriter, import_writer
 from app.exchange.models import Import, ImportKind, ImportState, imports
 from app.studies.services import log_change
 from satura.errors import InputError
@@ -41,24 +41,26 @@ def begin(session: Session, record: Import) -> Import:
 
 
 @contextmanager
-def staging(record: Import) -> Iterator[Stage]:
+def staging(record: Import) -> Iterator[ImportWriter]:
     """The block ends with `finish`. If it raises, what it wrote is removed."""
     try:
-        with stage_of(record) as stage:
-            yield stage
+        with import_writer(record) as writer:
+            yield writer
     except BaseException:
         discard(record.id, imports.c.state == ImportState.STAGING)
         raise
 
 
-def finish(stage: Stage, summary: str, last_changes: Callable[[Session], object]) -> Session:
+def finish(
+    writer: ImportWriter, summary: str, last_changes: Callable[[Session], object]
+) -> Session:
     """Make everything count at once. Returns the transaction that does, which is still open."""
-    stage.commit()
-    session = stage.session()
+    writer.commit()
+    session = writer.session()
     last_changes(session)
-    stage.update(state=ImportState.DONE, summary=summary)
-    set_included(session, [stage.record.id], True)
-    refresh_study(session, stage.study_id)
+    writer.update(state=ImportState.DONE, summary=summary)
+    set_included(session, [writer.record.id], True)
+    refresh_study(session, writer.study_id)
     return session
 
 

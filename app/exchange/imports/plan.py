@@ -8,13 +8,13 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from app.db.transactions import Session
-from app.exchange.imports.concept_lists import namesakes
+from app.exchange.imports.concept_lists import known_concepts, namesakes
 from app.exchange.imports.corrections import Correction, find_correction
 from app.exchange.imports.lifecycle import latest_import_id
 from app.exchange.imports.overlap import Match, Person, Stored, count_untraceable, find_matches
 from app.exchange.models import imports
 from app.studies.groups import MAX_GROUPS
-from app.studies.models import concepts, groups
+from app.studies.models import groups
 from app.studies.services import DEFAULT_GROUP, MAX_NAME_LENGTH, concept_values
 from app.survey.models import Source, participants
 from coding.normalise import fold
@@ -181,8 +181,7 @@ def _match_concepts(
     session: Session, study_id: int, dataset: Dataset, plan: Plan
 ) -> dict[str, str]:
     """A file's "bat" is the study's "bat (animal)", if that is its only bat."""
-    columns = concepts.c["id", "key", "name", "label", "category"]
-    known = {row.key: row for row in session.run(sa.select(*columns).filter_by(study_id=study_id))}
+    known = known_concepts(session, study_id)
     hinted = namesakes(known.values(), set(map(fold, dataset.concepts)))
     keys: dict[str, str] = {}
     for label in dataset.concepts:

@@ -11,7 +11,7 @@ from app.db.transactions import Session, in_batches
 from app.exchange.archive.contents import referenced_table
 from app.exchange.imports.answers import remove_unanswered
 from app.exchange.imports.blanks import blank_again
-from app.exchange.imports.staging import Stage, stage_of
+from app.exchange.imports.staging import ImportWriter, import_writer
 from app.exchange.models import Import, ImportKind, additions, imported_participants, imports
 from app.protocol.services import mark_changed
 from app.review.models import actions, audits, codes, decisions, phrases, primers
@@ -74,21 +74,21 @@ def refresh_study(session: Session, study_id: int) -> None:
 
 def remove(record: Import) -> list[str]:
     """Returns the names of the concepts and groups that stay, because they have other uses now."""
-    with stage_of(record) as stage:
+    with import_writer(record) as writer:
         if record.kind == ImportKind.ARCHIVE:
-            _delete(stage, concepts, concepts.c.study_id == record.study_id, at_once=1)
-            stage.session().run(studies.delete().filter_by(id=record.study_id))
+            _delete(writer, concepts, concepts.c.study_id == record.study_id, at_once=1)
+            writer.session().run(studies.delete().filter_by(id=record.study_id))
             return []
-        records = removed_together(study_imports(stage.session(), record.study_id))
+        records = removed_together(study_imports(writer.session(), record.study_id))
         ids = [each.id for each in records]
         action_ids = [each.action_id for each in records if each.action_id]
-        _delete(stage, listings, listings.c.participant_id.in_(participants_of(ids)), 20)
-        _delete(stage, participants, participants.c.id.in_(participants_of(ids)))
-        _delete(stage, primers, primers.c.data_import_id.in_(ids))
+        _delete(writer, listings, listings.c.participant_id.in_(participants_of(ids)), 20)
+        _delete(writer, participants, participants.c.id.in_(participants_of(ids)))
+        _delete(writer, primers, primers.c.data_import_id.in_(ids))
         for action_id in action_ids:
-            _take_back_decisions(stage, action_id)
-        _delete_unused(stage, ids)
-        return _finish(stage.session(), record.study_id, ids, action_ids)
+            _take_back_decisions(writer, action_id)
+        _delete_unused(writer, ids)
+        return _finish(writer.session(), record.study_id, ids, action_ids)
 
 
 def _finish(session: Session, study_id: int, ids: list[int], action_ids: list[int]) -> list[str]:
@@ -113,20 +113,20 @@ def _finish(session: Session, study_id: int, ids: list[int], action_ids: list[in
 
 
 def _delete(
-    stage: Stage, table: sa.Table, which: sa.ColumnElement[bool], at_once: int = 200
+    writer: ImportWriter, table: sa.Table, which: sa.ColumnElement[bool], at_once: int = 200
 ) -> None:
-    for ids in in_batches(_ids(stage, table, which), at_once):
-        stage.session().run(table.delete().where(table.c.id.in_(ids)))
+    for ids in in_batches(_ids(writer, table, which), at_once):
+        writer.session().run(table.delete().where(table.c.id.in_(ids)))
 
 
-def _ids(stage: Stage, table: sa.Table, which: sa.ColumnElement[bool]) -> Sequence[int]:
-    return stage.session().run(sa.select(table.c.id).where(which)).scalars().all()
+def _ids(writer: ImportWriter, table: sa.Table, which: sa.ColumnElement[bool]) -> Sequence[int]:
+    return writer.session().run(sa.select(table.c.id).where(which)).scalars().all()
 
 
-def _take_back_decisions(stage: Stage, action_id: int) -> None:
+def _take_back_decisions(writer: ImportWriter, action_id: int) -> None:
     """Other responses that came to follow these decisions are unreviewed again."""
     own = sa.select(*decisions.c["id", "phrase_id"]).filter_by(action_id=action_id).limit(200)
-    while batch := (session := stage.session()).run(own).all():
+    while batch := (session := writer.session()).run(own).all():
         ids, phrase_ids = zip(*batch, strict=True)
         for table, phrase_id in ((phrases, phrases.c.id), (responses, responses.c.phrase_id)):
             following = phrase_id.in_(phrase_ids) & table.c.decision_id.in_(ids)
@@ -134,13 +134,13 @@ def _take_back_decisions(stage: Stage, action_id: int) -> None:
         session.run(decisions.delete().where(decisions.c.id.in_(ids)))
 
 
-def _delete_unused(stage: Stage, import_ids: list[int]) -> None:
+def _delete_unused(writer: ImportWriter, import_ids: list[int]) -> None:
     """Participants, coders and researchers may have taken up what the import added."""
     written = sa.exists().where(responses.c.phrase_id == phrases.c.id)
     decided = sa.exists().where(decisions.c.phrase_id == phrases.c.id)
-    for concept_id in _ids(stage, concepts, concepts.c.study_id == stage.study_id):
+    for concept_id in _ids(writer, concepts, concepts.c.study_id == writer.study_id):
         orphans = phrases.delete().where(phrases.c.concept_id == concept_id, ~written, ~decided)
-        stage.session().run(orphans)
+        writer.session().run(orphans)
     listed = sa.exists().select_from(listings.join(samples).join(participants))
     listed = listed.where(samples.c.concept_id == concepts.c.id, _REAL)
     joined = sa.exists().where(participants.c.group_id == groups.c.id, _REAL)
@@ -152,8 +152,8 @@ def _delete_unused(stage: Stage, import_ids: list[int]) -> None:
         (groups, joined | first | has_answers | referred_to(groups, samples, participants)),
         (codes, referred_to(codes, audits, typed_codes)),
     ):
-        for ids in in_batches(_ids(stage, table, table.c.id.in_(added_to(table, import_ids))), 20):
-            stage.session().run(table.delete().where(table.c.id.in_(ids), ~used))
+        for ids in in_batches(_ids(writer, table, table.c.id.in_(added_to(table, import_ids))), 20):
+            writer.session().run(table.delete().where(table.c.id.in_(ids), ~used))
 
 
 def referred_to(table: sa.Table, *ignored: sa.Table) -> sa.ColumnElement[bool]:

@@ -19,7 +19,7 @@ from app.exchange.imports.lifecycle import (
 )
 from app.exchange.imports.overlap import Person
 from app.exchange.imports.plan import Choices, Plan, plan_import
-from app.exchange.imports.staging import Stage, insert_rows
+from app.exchange.imports.staging import ImportWriter, insert_rows
 from app.exchange.models import ACTION_KIND, Import, ImportKind, imported_participants, imports
 from app.review.decisions import log
 from app.review.types.services import import_types
@@ -57,19 +57,19 @@ def import_responses(
         r.code for each in plan.new_lists for r in each.responses if r.code and choices.coded
     )
     summary = plan.summary
-    with staging(_begin(study_id, account_id, source, plan)) as stage:
-        add_samples(stage, plan)
-        group_ids = _group_ids(stage, plan)
-        people = _add_people(stage, plan, group_ids)
+    with staging(_begin(study_id, account_id, source, plan)) as writer:
+        add_samples(writer, plan)
+        group_ids = _group_ids(writer, plan)
+        people = _add_people(writer, plan, group_ids)
         first = {each.person: each.responses[0] for each in plan.new_lists}
         about = {
             people[p]: dataset.answers.get((r.group, r.participant), {}) for p, r in first.items()
         }
-        add_answers(stage, about)
-        writer = ListWriter(stage, add_codes(stage, labels), choices.coded)
-        _add_lists(writer, plan, people, group_ids, progress)
-        session = finish(stage, summary, lambda session: _join(stage, session, plan, people))
-        import_types(session, study_id, stage.record.id, dataset.code_types)
+        add_answers(writer, about)
+        list_writer = ListWriter(writer, add_codes(writer, labels), choices.coded)
+        _add_lists(list_writer, plan, people, group_ids, progress)
+        session = finish(writer, summary, lambda session: _join(writer, session, plan, people))
+        import_types(session, study_id, writer.record.id, dataset.code_types)
         log_change(session, study_id, f"Imported {summary}.", account_id)
     told = [f"Imported {summary}."]
     if plan.known_lists:
@@ -125,18 +125,18 @@ def _begin(study_id: int, account_id: int | None, source: str, plan: Plan) -> Im
         return begin(session, record)
 
 
-def _group_ids(stage: Stage, plan: Plan) -> dict[str, int]:
-    ids = ids_by_key(stage.session(), groups, stage.study_id)
+def _group_ids(writer: ImportWriter, plan: Plan) -> dict[str, int]:
+    ids = ids_by_key(writer.session(), groups, writer.study_id)
     return ids | ({fold(plan.first_group): ids[DEFAULT_GROUP]} if plan.first_group else {})
 
 
-def _add_people(stage: Stage, plan: Plan, group_ids: dict[str, int]) -> dict[Person, int]:
+def _add_people(writer: ImportWriter, plan: Plan, group_ids: dict[str, int]) -> dict[Person, int]:
     ids: dict[Person, int] = {}
     for people in in_batches(dict.fromkeys(each.person for each in plan.new_lists)):
-        session = stage.session()
+        session = writer.session()
         rows = [
             {
-                "study_id": stage.study_id,
+                "study_id": writer.study_id,
                 "group_id": group_ids[person.group],
                 "pseudonym": f"I-{secrets.token_hex(7)}",
                 "source": survey.Source.IMPORTED,
@@ -147,7 +147,7 @@ def _add_people(stage: Stage, plan: Plan, group_ids: dict[str, int]) -> dict[Per
         ]
         ids |= zip(people, insert_rows(session, participants.insert(), rows), strict=True)
         names = [{"participant_id": ids[person], "name": person.name} for person in people]
-        session.run(imported_participants.insert().values(data_import_id=stage.record.id), names)
+        session.run(imported_participants.insert().values(data_import_id=writer.record.id), names)
     return ids
 
 
@@ -158,7 +158,7 @@ def _add_lists(
     group_ids: dict[str, int],
     progress: Progress,
 ) -> None:
-    session, study_id = writer.stage.session(), writer.stage.study_id
+    session, study_id = writer.writer.session(), writer.writer.study_id
     concept_ids = ids_by_key(session, concepts, study_id)
     found = sa.select(*samples.c["concept_id", "group_id", "id"]).filter_by(study_id=study_id)
     sample_ids = {(concept, group): id_ for concept, group, id_ in session.run(found)}
@@ -173,12 +173,12 @@ def _add_lists(
             progress((done := done + written) / total)
 
 
-def _join(stage: Stage, session: Session, plan: Plan, people: dict[Person, int]) -> None:
+def _join(writer: ImportWriter, session: Session, plan: Plan, people: dict[Person, int]) -> None:
     """Make the changes to what the study had before, which could not be staged."""
-    fill_in(session, stage.record.id, concepts, plan.categories)
+    fill_in(session, writer.record.id, concepts, plan.categories)
     if plan.first_group:
-        first = ids_by_key(session, groups, stage.study_id)[DEFAULT_GROUP]
-        fill_in(session, stage.record.id, groups, {first: plan.first_group})
+        first = ids_by_key(session, groups, writer.study_id)[DEFAULT_GROUP]
+        fill_in(session, writer.record.id, groups, {first: plan.first_group})
     if not plan.known_people:
         return
     apply_corrections(session, plan.corrections, people)
@@ -188,10 +188,10 @@ def _join(stage: Stage, session: Session, plan: Plan, people: dict[Person, int])
     session.run(move.values(participant_id=sa.bindparam("known")), moves)
     session.run(participants.delete().where(participants.c.id == staged), moves)
     sources = {known.import_id for known in plan.known_people.values()}
-    stage.update(
+    writer.update(
         removable=None not in sources, builds_on_id=min(filter(None, sources), default=None)
     )
     if plan.corrections:
         # The study no longer holds the earlier files as they were.
-        earlier = (imports.c.study_id == stage.study_id) & (imports.c.id != stage.record.id)
+        earlier = (imports.c.study_id == writer.study_id) & (imports.c.id != writer.record.id)
         session.run(imports.update().where(earlier).values(fingerprint=""))

@@ -19,7 +19,7 @@ _GAP_SECONDS = 0.005
 _GAP_FOR_SERVER_SECONDS = 0.026
 
 
-class Stage:
+class ImportWriter:
     """Call `session` before each small step. It commits and starts afresh when it is time."""
 
     def __init__(self, record: Import) -> None:
@@ -51,10 +51,10 @@ class Stage:
 
 
 @contextmanager
-def stage_of(record: Import) -> Iterator[Stage]:
-    stage = Stage(record)
-    with stage.transaction:
-        yield stage
+def import_writer(record: Import) -> Iterator[ImportWriter]:
+    writer = ImportWriter(record)
+    with writer.transaction:
+        yield writer
 
 
 def insert_rows(session: Session, insert: sa.Insert, rows: Sequence[dict[str, Any]]) -> list[int]:

@@ -12,7 +12,7 @@ from app.db.columns import now
 from app.db.transactions import Session, db
 from app.jobs.queue import send
 from app.rehearsal.forecast.models import StoredForecast
-from app.rehearsal.stored_study import sample_rows, standing, unlikely_samples
+from app.rehearsal.stored_study import SampleRow, sample_rows, standing, unlikely_samples
 from app.review.models import Kind, actions, decisions
 from app.studies.models import Status, Study, StudyChange, concepts, samples
 from app.studies.places import paid_participants
@@ -196,7 +196,7 @@ def refresh_forecast(study_id: int) -> None:
             )
 
 
-def _participants_ahead(study: Study, rows: list[Any], at_work: int) -> dict[str, Any]:
+def _participants_ahead(study: Study, rows: list[SampleRow], at_work: int) -> dict[str, Any]:
     standings = [standing(study, row) for row in rows]
     found = forecast(standings, study.concepts_per_participant, max(at_work, 1))
     return {

@@ -11,7 +11,13 @@ from app.jobs.kinds import performs
 from app.jobs.models import JobKind
 from app.jobs.runner import RunningJob
 from app.jobs.services import read_file, save_file
-from app.rehearsal.stored_study import best_reading, design_of, planning_basis, sample_rows
+from app.rehearsal.stored_study import (
+    SampleRow,
+    best_reading,
+    design_of,
+    planning_basis,
+    sample_rows,
+)
 from app.studies.models import Study, rule_for
 from estimators.counts import Counts, count
 from estimators.model.learning import is_readable, learn
@@ -127,7 +133,7 @@ def rehearse_study(
     }
 
 
-def _check_size(study: Study, rows: list[Any]) -> None:
+def _check_size(study: Study, rows: list[SampleRow]) -> None:
     if not rows:
         raise InputError("There is no open concept to rehearse. Add some under Set-up.")
     if sum(row.max_lists or study.max_lists for row in rows) > MAX_REHEARSED_LISTS:
@@ -159,7 +165,7 @@ def _round_record(planned: RoundPlan) -> dict[str, Any]:
     }
 
 
-def _sample_table(rows: list[Any], rehearsal: Rehearsal) -> Table:
+def _sample_table(rows: list[SampleRow], rehearsal: Rehearsal) -> Table:
     ends = zip(rows, rehearsal.roles, rehearsal.stopped_samples(), strict=True)
     return Table(
         ["group", "concept", "target", "lists", "state", "coverage", "true_coverage"],

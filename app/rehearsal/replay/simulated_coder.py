@@ -70,7 +70,7 @@ class SimulatedCoder:
         url = f"{self._api}/concepts/{self._concept_ids[concept]}/phrases"
         answer = self._client.get(url, params={"after": self._last_response[concept]})
         phrases = answer.raise_for_status().json()["phrases"]
-        in_force = {phrase["id"]: _meaning(phrase["decision"]) for phrase in phrases}
+        current = {phrase["id"]: _meaning(phrase["decision"]) for phrase in phrases}
         responses = [response for phrase in phrases for response in phrase["responses"]]
         recorded: list[Response] = []
         for response in sorted(responses, key=lambda each: each["id"]):
@@ -80,15 +80,15 @@ class SimulatedCoder:
             code = recorded[response["position"] - 1].code
             ruling: dict[str, Any] = {"codes": [code]} if code else {"invalid": Reason.OFF_TASK}
             phrase_id, meaning = response["phrase"], fold(code or "")
-            if in_force[phrase_id] is None:
-                in_force[phrase_id] = meaning
+            if current[phrase_id] is None:
+                current[phrase_id] = meaning
                 yield ruling | {"phrase": phrase_id}
-            elif in_force[phrase_id] != meaning:
+            elif current[phrase_id] != meaning:
                 seen = response["decision"] and response["decision"]["id"]
                 yield ruling | {"phrase": phrase_id, "response": response["id"], "seen": seen}
 
 
-def _meaning(decision: Any) -> str | None:
+def _meaning(decision: dict[str, Any] | None) -> str | None:
     """A decision's folded code; empty for invalid, and None for undecided."""
     if decision is None:
         return None

@@ -129,7 +129,7 @@ def _not_older(
     """A label did not come from them if it is from another file, or from before they began."""
     changed = sa.select(code_changes.c.code_id, sa.func.max(actions.c.at)).join(actions)
     changed = changed.where(code_changes.c.code_id.in_(IDS)).group_by(code_changes.c.code_id)
-    last = {row[0]: row[1] for row in rows_by_ids(session, changed, code_ids)}
+    last = dict(map(tuple, rows_by_ids(session, changed, code_ids)))
     own_file = sa.select(imported_participants.c.data_import_id).filter_by(
         participant_id=participant_id
     )

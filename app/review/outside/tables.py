@@ -78,20 +78,20 @@ def compare(session: Session, study_id: int, rows: Iterable[CodedRow]) -> Compar
         given[fold(row.concept), phrase_text(row.phrase)].add(_coding(row, known, labels))
     stored = session.run(
         sa.select(*phrases.c["id", "text", "decision_id"], *concepts.c["key", "name", "label"])
-        .add_columns(responses.c.decision_id.label("in_force"))
+        .add_columns(responses.c.decision_id.label("current_decision"))
         .select_from(phrases.join(concepts).join(responses, responses.c.phrase_id == phrases.c.id))
         .where(concepts.c.study_id == study_id)
         .distinct()
         .order_by(phrases.c.id)
     ).all()
-    ids = {id_ for row in stored for id_ in (row.decision_id, row.in_force)}
+    ids = {id_ for row in stored for id_ in (row.decision_id, row.current_decision)}
     codings: dict[int | None, Coding] = {
         id_: frozenset(fold(codebook.get(part.code_id, "")) for part in decision.parts)
         for id_, decision in read_decisions(session, ids).items()
     }
-    in_force = defaultdict(set)
+    current_codings = defaultdict(set)
     for each in stored:
-        in_force[each.id].add(codings.get(each.in_force))
+        current_codings[each.id].add(codings.get(each.current_decision))
     exact = {each.key for each in stored}
     found, used = Comparison(), set()
     for each in {each.id: each for each in stored}.values():
@@ -102,7 +102,7 @@ def compare(session: Session, study_id: int, rows: Iterable[CodedRow]) -> Compar
         if not keys:
             continue
         # An export has a row for each response, and its reader may have recoded only one of them.
-        new = given[keys[0]] - in_force[each.id]
+        new = given[keys[0]] - current_codings[each.id]
         if not new and len(given[keys[0]]) == 1 and not each.decision_id:
             new = given[keys[0]]
         shown = [" + ".join(sorted(map(labels.__getitem__, c))) or "invalid" for c in new]

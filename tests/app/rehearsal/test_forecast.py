@@ -4,7 +4,7 @@ import pytest
 
 from app.db.columns import now
 from app.db.transactions import db
-from app.rehearsal.forecast import services as outlook
+from app.rehearsal.forecast import services as ahead
 from app.rehearsal.forecast.models import StoredForecast
 from app.review.decisions.log import NewDecision, record
 from app.review.models import Action, Decision, DecisionOutcome, Method, Phrase
@@ -17,7 +17,7 @@ from tests.app.html_forms import open_form
 
 def places(study):
     with db.read() as session:
-        return list(outlook.places_now(session, study).values())
+        return list(ahead.places_now(session, study).values())
 
 
 def arrive(study, token):
@@ -28,7 +28,7 @@ def arrive(study, token):
 
 def stored_forecast(study):
     settle()
-    outlook.refresh_forecast(study.id)
+    ahead.refresh_forecast(study.id)
     with db.read() as session:
         return session.get(StoredForecast, study.id)
 
@@ -62,7 +62,7 @@ def test_more_places_are_advised_only_within_the_budget_and_maximum(
 ):
     study = make_study(owner, **limits)
     with db.read() as session:
-        assert outlook.places_in_turn(session, study, at_once, 20) == advised
+        assert ahead.places_in_turn(session, study, at_once, 20) == advised
 
 
 def test_the_dashboard_says_how_to_save_rounds_and_which_figure_to_budget_by(client, owner):
@@ -98,7 +98,7 @@ def test_the_pace_counts_a_coders_time_at_work_and_not_their_breaks(owner):
     add_list(study, "dog", ["barks"])
     [phrase] = rows(Phrase)
     with db.write() as session:
-        assert outlook.decisions_per_hour(session, study.id) is None
+        assert ahead.decisions_per_hour(session, study.id) is None
         for number in range(20):
             at = now() + timedelta(seconds=10 * number, hours=number // 10)
             action = Action(study_id=study.id, account_id=owner.id, kind="decide", at=at)
@@ -108,7 +108,7 @@ def test_the_pace_counts_a_coders_time_at_work_and_not_their_breaks(owner):
             session.add(Decision(action_id=action.id, phrase_id=phrase.id, **made))
         merge = Action(study_id=study.id, account_id=owner.id, kind="merge", at=at)
         record(session, merge, [NewDecision(phrase.id, DecisionOutcome.INVALID)] * 50)
-        assert outlook.decisions_per_hour(session, study.id) == pytest.approx(360, abs=1)
+        assert ahead.decisions_per_hour(session, study.id) == pytest.approx(360, abs=1)
 
 
 def test_the_forecast_names_a_hopeless_concept_and_counts_the_phrases_left(owner):
@@ -150,18 +150,18 @@ def test_an_old_forecast_is_not_shown_once_the_study_has_moved_on(owner):
     with db.write(study.id) as session:
         session.get(StoredForecast, study.id).at -= timedelta(hours=9)
         session.flush()
-        assert outlook.latest_forecast(session, study) is None
+        assert ahead.latest_forecast(session, study) is None
 
 
 def test_a_fresh_forecast_outlasts_a_new_list_but_not_a_new_rule(client, owner, monkeypatch):
     for pause in ("_RESTING", "_TRUSTED_FOR"):
-        monkeypatch.setattr(outlook, pause, timedelta(hours=1))
+        monkeypatch.setattr(ahead, pause, timedelta(hours=1))
     study = make_study(owner)
 
     def is_shown():
         settle()
         with db.read() as session:
-            return outlook.latest_forecast(session, study) is not None
+            return ahead.latest_forecast(session, study) is not None
 
     stored_forecast(study)
     add_list(study, "dog", ["barks"])
