@@ -32,24 +32,24 @@ class ListWriter:
     """
 
     def __init__(self, writer: ImportWriter, code_ids: dict[str, int], coded: bool) -> None:
-        self.writer, self.code_ids, self.coded = writer, code_ids, coded
+        self.import_writer, self.code_ids, self.coded = writer, code_ids, coded
         self.listing = listings.insert().values(state=ListingState.SUBMITTED, ended_at=now())
 
     def write(self, concept_id: int, lists: list[OwnedList]) -> Iterator[int]:
         """Yields the number of lists after each batch."""
         if len(lists) > 500:
-            self.writer.commit()
+            self.import_writer.commit()
         usual = self._usual_verdicts(lists)
         for batch in in_batches(lists, 100):
             owners = [{"participant_id": who, "sample_id": sample} for who, sample, _ in batch]
-            ids = insert_rows(self.writer.session(), self.listing, owners)
+            ids = insert_rows(self.import_writer.session(), self.listing, owners)
             entries = (
                 (listing_id, position, response)
                 for listing_id, (*_, found) in zip(ids, batch, strict=True)
                 for position, response in enumerate(found, 1)
             )
             for some in in_batches(entries):
-                self._write_responses(self.writer.session(), concept_id, some, usual)
+                self._write_responses(self.import_writer.session(), concept_id, some, usual)
             yield len(batch)
 
     def _verdict(self, response: Response) -> Verdict:
@@ -116,7 +116,7 @@ class ListWriter:
     def _decide(
         self, session: Session, verdicts: Sequence[tuple[int, Verdict, int | None]]
     ) -> list[int]:
-        assert self.writer.record.action_id is not None
+        assert self.import_writer.record.action_id is not None
         new = [
             NewDecision(
                 phrase_id,
@@ -127,4 +127,4 @@ class ListWriter:
             )
             for phrase_id, code_ids, response_id in verdicts
         ]
-        return list(append(session, self.writer.record.action_id, new)) if new else []
+        return list(append(session, self.import_writer.record.action_id, new)) if new else []

@@ -158,7 +158,7 @@ def _add_lists(
     group_ids: dict[str, int],
     progress: Progress,
 ) -> None:
-    session, study_id = writer.writer.session(), writer.writer.study_id
+    session, study_id = writer.import_writer.session(), writer.import_writer.study_id
     concept_ids = ids_by_key(session, concepts, study_id)
     found = sa.select(*samples.c["concept_id", "group_id", "id"]).filter_by(study_id=study_id)
     sample_ids = {(concept, group): id_ for concept, group, id_ in session.run(found)}
