@@ -11,7 +11,7 @@ from satura.reading.code_types import TYPE_NAMES, named_column, read_code_types
 from satura.reading.frequencies import FREQUENCY_NAMES, MOST_LISTS, read_frequencies
 from satura.reading.grids import Source, open_grids
 from satura.reading.header import Sheet, find_sheet
-from satura.reading.lists import doubt_about
+from satura.reading.lists import ask_about, doubtful_codes
 from satura.reading.options import FileError, ReadOptions
 from satura.reading.records import LOST_TO_EXCEL
 
@@ -46,9 +46,8 @@ def find_codebook(source: Source, options: ReadOptions) -> Sheet:
     elif not roles and len(sheet.columns) == 1:
         sheet.header_row, sheet.roles = 0, {"code": [0]}
     for role, names in (("type", TYPE_NAMES), ("frequency", FREQUENCY_NAMES)):
-        if (
-            at := named_column(sheet, role, names, options)
-        ) is not None and at in sheet.unassigned():
+        at = named_column(sheet, role, names, options)
+        if at is not None and at in sheet.unassigned():
             sheet.roles[role] = [at]
     return sheet
 
@@ -56,9 +55,8 @@ def find_codebook(source: Source, options: ReadOptions) -> Sheet:
 def read_codebook(source: Source, options: ReadOptions | None = None) -> Codebook:
     """A table with a code column, and perhaps definitions, or responses and their concepts."""
     sheet = find_codebook(source, options := options or ReadOptions())
-    if {"concept", "frequency"} <= sheet.roles.keys() and len(
-        sheet.roles.keys() & {"code", "response"}
-    ) == 1:
+    roles = sheet.roles.keys()
+    if {"concept", "frequency"} <= roles and len(roles & {"code", "response"}) == 1:
         return _from_norms(read_frequencies(sheet, replace(options, lists_each=MOST_LISTS)))
     sheet.require("code")
     sheet.require_single(*(role for role in sheet.roles if role != "ignore"))
@@ -70,6 +68,7 @@ def read_codebook(source: Source, options: ReadOptions | None = None) -> Codeboo
             book.definitions[label] = book.definitions.get(label) or definition.strip()
             if phrase.strip():
                 book.examples[tidy(concept), fold(phrase), label] += count
+    ask_about(doubtful_codes((phrase, code) for _, phrase, code in book.examples), options)
     if not book.definitions:
         raise FileError("The file holds no codes.")
     return book._replace(types=read_code_types(sheet, options, book.definitions))
@@ -109,8 +108,7 @@ def read_coded_rows(sheet: Sheet, options: ReadOptions) -> list[CodedRow]:
         else:
             rows.append(CodedRow(tidy(cells[concept]), cells[phrase], codes))
         last = cells[:part]
-    if "NA" not in options.keep and (count := sum("NA" in row.codes for row in rows)):
-        raise doubt_about({"NA": f"Rows with the code “NA”: {count:,}"})
+    ask_about(doubtful_codes((row.phrase, code) for row in rows for code in row.codes), options)
     return rows
 
 

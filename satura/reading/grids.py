@@ -58,6 +58,8 @@ def open_grids(source: Source, options: ReadOptions) -> list[Grid]:
             for name, height, rows in open_sheets(data, options.sheet)
         ]
     data, encoding = _as_utf8(data, options.encoding)
+    if re.match(rb'\s*\[\s*\{\s*"', data):
+        raise FileError("The file is JSON. Save the data as CSV instead.")
     note = "" if re.match("(?i)utf|ascii", encoding) else f"Read as {encoding} text."
     height = _count_lines(data)
     quoted = data.startswith(b'"')
@@ -108,6 +110,9 @@ def _count_lines(data: bytes) -> int:
 
 
 def _split(data: bytes, delimiter: str) -> Iterator[Row]:
+    if delimiter in (" ", "\t") and data.startswith(b'"'):
+        # R's write.table puts a backslash before a quotation mark, where others double the mark.
+        data = re.sub(rb'\\"(?![\t\r\n])', b'""', data)
     lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
     if not delimiter:
         yield from enumerate(([line.rstrip("\r\n")] for line in lines), 1)

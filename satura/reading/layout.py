@@ -89,15 +89,25 @@ class Layout:
 
 def unpack(cell: str) -> list[tuple[str, str]] | None:
     """The names and texts in a form stored as JSON, or in a Python list. None for other cells."""
-    if cell.lstrip().startswith(('{"', '["', "{'", "['", "{}", "[]")):
+    if cell.lstrip().startswith(('{"', '["', "{'", "['", '[{"', "{}", "[]")):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             value = ast.literal_eval(cell) if cell.lstrip()[1] == "'" else json.loads(cell)
-            pairs = value.items() if isinstance(value, dict) else [("", value)]
             return [
-                (str(name), line.encode(errors="replace").decode().replace("\0", ""))
-                for name, each in pairs
-                for text in (each if isinstance(each, list) else [each])
-                if isinstance(text, str)
+                (name, line.encode(errors="replace").decode().replace("\0", ""))
+                for name, text in _boxes("", value)
                 for line in text.splitlines()
             ]
     return None
+
+
+def _boxes(name: str, value: object) -> Iterator[tuple[str, str]]:
+    """Mechanical Turk puts a form in a list. jsPsych may list each box as its name and value."""
+    if isinstance(value, str):
+        yield name, value
+    elif isinstance(value, list):
+        for each in value:
+            yield from _boxes(name, each)
+    elif isinstance(value, dict) and not name:
+        is_box = value.keys() == {"name", "value"}
+        for key, each in [(value["name"], value["value"])] if is_box else value.items():
+            yield from _boxes(str(key), each)

@@ -1,13 +1,14 @@
 """Where each list starts and ends: what separates responses, pads lists, or repeats them."""
 
+import html
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, compress, repeat, takewhile
 from operator import ne
 
 from coding.normalise import fold, tidy
-from satura.formats import listed
+from satura.formats import counted, listed
 from satura.reading.headings import interpret, numbers_in, stem
 from satura.reading.layout import Record, unpack
 from satura.reading.options import SEPARATORS, Choice, FileError, Problems, ReadOptions
@@ -16,6 +17,9 @@ from satura.reading.records import Owner, Records, read_position
 # What statistics programs and survey tools write in an empty box.
 MARKS = {"NA", "N/A", "NaN", "nan", "<NA>", "NULL", "null", "None", ".", "-", "-9", "-99", "-999"}
 MARKS |= {"999", "No more responses", "Unknown word", "No response"}
+# Mechanical Turk's mark, which nobody means as a response.
+EMPTY_BOX = "{}"
+HTML_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 NUMBERING = re.compile(r"\(?\d{1,2}[.)](?!\d)\s*")
 SEPARATOR_NAMES = {
     "spaces": "two spaces",
@@ -42,6 +46,8 @@ def unpack_forms(records: Records, has_concepts: bool, notes: list[str]) -> Iter
         if form is None or (has_concepts and not concept.strip()):
             others += bool(cell.strip())
             continue
+        # jsPsych stores a stimulus as it was shown: "<p>dog</p>". A picture keeps its tag.
+        concept = html.unescape(HTML_TAG.sub(" ", concept)).strip() or concept
         for name, text in form:
             if not ((meaning := interpret(name)) and meaning.role in ("background", "ignore")):
                 yield row, (participant, group, concept or stem(name), text, "", "", *rest)
@@ -52,25 +58,41 @@ def unpack_forms(records: Records, has_concepts: bool, notes: list[str]) -> Iter
 
 def drop_missing(records: Records, options: ReadOptions) -> None:
     """Empty the cells that mean no response, and stop at any other text that looks like one."""
-    missing, cells = set(map(tidy, options.missing)), records.cells
-    suspects = (_padding(records) if any(cells["participant"]) else {}) | _missing_codes(records)
-    if doubted := [text for text in suspects if text not in {*missing, *options.keep}][:8]:
-        raise doubt_about({text: suspects[text] for text in doubted})
-    if missing:
-        for name in ("response", "code", "position", "category"):
-            empty = {text for text in set(cells[name]) if tidy(text) in missing}
+    cells = records.cells
+    padding = _padding(records) if any(cells["participant"]) else {}
+    ask_about(padding | doubtful_codes(zip(cells["response"], cells["code"], strict=True)), options)
+    missing = {EMPTY_BOX, *map(tidy, options.missing)}
+    for name in ("response", "code", "position", "category"):
+        if empty := {text for text in set(cells[name]) if tidy(text) in missing}:
             cells[name] = ["" if text in empty else text for text in cells[name]]
 
 
-def doubt_about(reasons: dict[str, str]) -> FileError:
-    names = " and ".join(f"“{text[:40]}”" for text in reasons)
-    return FileError(
-        "; ".join(reasons.values()) + ". That could stand for an empty cell, or be what was meant.",
-        choices=[
-            Choice(f"Read {names} as empty", {"missing": list(reasons)}),
-            Choice(f"Count {names} like any other text", {"keep": list(reasons)}),
-        ],
-    )
+def ask_about(reasons: dict[str, str], options: ReadOptions) -> None:
+    """Stop at texts that may stand for an empty cell, unless the user has said what they are."""
+    settled = {EMPTY_BOX, *map(tidy, options.missing), *options.keep}
+    if doubted := [text for text in reasons if text not in settled][:8]:
+        names = " and ".join(f"“{text[:40]}”" for text in doubted)
+        cause = "; ".join(reasons[text] for text in doubted)
+        raise FileError(
+            f"{cause}. That could stand for an empty cell, or be what was meant.",
+            choices=[
+                Choice(f"Read {names} as empty", {"missing": doubted}),
+                Choice(f"Count {names} like any other text", {"keep": doubted}),
+            ],
+        )
+
+
+def check_names(records: Records, options: ReadOptions) -> None:
+    """R writes NA for a missing name. Read as a name, it would join strangers' responses."""
+    for role in ("participant", "group", "concept"):
+        if "NA" in records.cells[role] and "NA" not in options.keep:
+            for row, name, text in zip(
+                records.rows, records.cells[role], records.texts, strict=True
+            ):
+                if name == "NA" and text.strip():
+                    skip = Choice("Leave such rows out", {"skip_rows": {role: "NA"}})
+                    cause = f"Row {row}: the {role} is “NA”, which could stand for an empty cell."
+                    raise FileError(cause, "", [skip, Choice("It is a name", {"keep": ["NA"]})])
 
 
 def _padding(records: Records) -> dict[str, str]:
@@ -90,6 +112,8 @@ def _padding(records: Records) -> dict[str, str]:
         tails[texts[-1]].append(len(list(takewhile(texts[-1].__eq__, reversed(texts)))))
         concepts[texts[-1]].add(concept)
     found = {mark: f"{counts[mark]:,} responses are “{mark}”" for mark in MARKS if counts[mark] > 9}
+    if ["NA"] in lists.values() and any(len(texts) > 1 for texts in lists.values()):
+        found["NA"] = "A list holds nothing but “NA”"
     for text, runs in tails.items():
         if text in MARKS:
             padded = max(runs) > 1 or (not gaps and (even or len(runs) > 1))
@@ -103,15 +127,16 @@ def _padding(records: Records) -> dict[str, str]:
     return dict(sorted(found.items()))
 
 
-def _missing_codes(records: Records) -> dict[str, str]:
-    """R writes NA for a missing code. Read as one property, that would overstate coverage."""
-    texts, codes = records.cells["response"], records.cells["code"]
-    found = {}
-    for mark in sorted(MARKS.intersection(codes)):
-        marked = {text for text, code in zip(texts, codes, strict=True) if code == mark}
-        if len(marked - {"", mark}) > 2:
-            found[mark] = f"{len(marked):,} different responses have the code “{mark}”"
-    return found
+def doubtful_codes(coded: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Codes that may mean "not coded". Read as one property, they would overstate coverage."""
+    marks = MARKS | {"?", "n/a"}
+    marked = {(fold(text), code) for text, code in coded if code in marks}
+    no_phrases = {"", *map(fold, marks)}
+    counts = Counter(code for text, code in marked if text not in no_phrases)
+    return {
+        code: f"“{code}” is the code of {counted(count, 'phrase')}"
+        for code, count in sorted(counts.items())
+    }
 
 
 def split_lists(records: Records, options: ReadOptions, notes: list[str]) -> Records:
@@ -132,7 +157,9 @@ def _separators(records: Records, notes: list[str]) -> list[str]:
     marked = {n: [*filter(re.compile(SEPARATORS[n]).search, lines)] for n in SEPARATOR_NAMES}
     # A list may be cut in any of these ways, so it is the cells cut in some way that count.
     cut = sum(counts[text] for text in set().union(*marked.values()))
-    if cut > (0.25 if one_cell_each else 0.5) * filled:
+    by_lines = several_lines and (one_cell_each or 2 * several_lines > filled)
+    # Where others typed a response to a line, even one cell with commas may be a whole list.
+    if cut > (0 if by_lines else 0.25 if one_cell_each else 0.5) * filled:
         shares = {name: sum(counts[text] for text in texts) / cut for name, texts in marked.items()}
         found = [name for name, share in shares.items() if share > 0.02]
         commonest = max(found, key=shares.__getitem__)
@@ -142,7 +169,7 @@ def _separators(records: Records, notes: list[str]) -> list[str]:
         choices.append(Choice(label, {"split": ["newline" if several_lines else "none"]}))
         cause = f"A cell such as “{marked[commonest][0][:60]}” could be one response, or several."
         raise FileError(cause, choices=choices)
-    if several_lines and (one_cell_each or 2 * several_lines > filled):
+    if by_lines:
         notes.append("Each line of a cell is read as one response.")
         return ["newline"]
     if several_lines:

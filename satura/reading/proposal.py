@@ -18,6 +18,7 @@ ROLES = (*FIELDS, "background", "ignore")
 # Also as pandas, R and readr write it.
 NO_HEADING = re.compile(r"|Unnamed: \d+|X(\.\d+)?|\.\.\.\d+")
 BACKGROUND_QUESTION = re.compile(r"(?i)\b(your (age|gender|sex)|how old are you)\b")
+ID_QUESTION = re.compile(r"(?i)\byour ((\w+ )?id|(participant|subject) (code|number))\b")
 JSPSYCH_FORMS = ("survey-text", "survey-html-form")
 EACH_COLUMN = Choice("Each column is one person’s list", {"person_per": "column"})
 
@@ -113,8 +114,10 @@ class _Proposal:
         own = [at for at, name in enumerate(sheet.columns) if fold(name) == "responseid"]
         if sheet.labels:
             found["participant"] = own or sheet.roles.get("participant", [])
-        elif "participant" not in sheet.roles and 0 in sheet.unassigned():
-            found["participant"] = [0] * bool(re.search("ID$|Id$|[_. ]id$", sheet.columns[0]))
+        elif "participant" not in sheet.roles:
+            free = {at: sheet.columns[at] for at in sheet.unassigned()}
+            first = [0] * bool(re.search("ID$|Id$|[_. ]id$", free.get(0, "")))
+            found["participant"] = first or [at for at in free if ID_QUESTION.search(free[at])]
         if self.layout.person_per:
             found["participant"] = []
         labels = sheet.labels or sheet.columns
@@ -181,8 +184,21 @@ class _Proposal:
         if unread := [at for at in others if at in written]:
             sheet.notes.append(f"Left out, as they hold no lists: {sheet.quoted(unread)}.")
         self.layout.questions = asked
+        if not (chosen or "ignore" in self.chosen) and any(" " not in q.label for q in asked):
+            self._check_ignored()
         name_concepts(sheet, asked, self.options)
         return True
+
+    def _check_ignored(self) -> None:
+        """Among bare names, "note" may be a concept too, if it is filled in like the others."""
+        sheet = self.sheet
+        boxes, ignored = sheet.roles["response"], sheet.roles.get("ignore", [])
+        fewest = min(len(self.texts[question.boxes[0]]) for question in self.layout.questions)
+        full = [at for at in ignored if 2 * len(self.texts[at]) > fewest]
+        if like := [at for at in full if share_with(self.texts[at]) > 0.5]:
+            choices = [sheet.choice("response", sorted(boxes + like), "{} are concepts")]
+            choices.append(sheet.choice("ignore", ignored, "Leave out {}"))
+            raise FileError(f"{sheet.quoted(like)} could hold a concept’s lists.", "", choices)
 
     def _concepts_from_cells(self) -> None:
         """The concept is in a column, or in one beside each list, or is the same throughout."""

@@ -17,6 +17,8 @@ DASH = re.compile(" [-–—] ")
 WORDS = re.compile(r"[\u3040-\u9fff]|[^\W_]+")
 FIRST_WORD = re.compile(r"\W*(\d+\W+)?[^\W\d_]++(?![\w-]*\d)")
 ASIDE = re.compile(r"(?i)\b(comments|feedback|comentarios|commenti|commentaires|anmerkungen)\b")
+# How LimeSurvey and REDCap write the boxes of a multiple-choice question.
+TICKS = {"Y", "N", "Yes", "No", "N/A", "Checked", "Unchecked"}
 LINE_BREAK = re.compile(r"[\r\n]")
 LIST_MARK = re.compile(r"\S\s*[\n\r,;|，、；]\s*\S|\S  +\S")
 ARTICLES = set(
@@ -89,7 +91,8 @@ def holding_lists(sheet: Sheet, asked: list[Question], texts: list[list[str]]) -
     def answers(question: Question) -> list[str]:
         return [text for at in question.boxes for text in texts[at] if text not in ("-99", "NA")]
 
-    written = [question for question in asked if _is_open(sheet, question, answers(question))]
+    typed = [question for question in asked if _is_open(sheet, question, answers(question))]
+    written = [question for question in typed if not ASIDE.search(question.label)]
     box_labels = Counter(_box_labels(sheet, question) for question in written)
 
     def is_series(question: Question) -> bool:
@@ -107,14 +110,14 @@ def holding_lists(sheet: Sheet, asked: list[Question], texts: list[list[str]]) -
     def is_worded_alike(question: Question) -> bool:
         return any(overlap(words_of(question.label), m) >= max(3, len(m) - 2) for m in models)
 
-    return [question for question in written if question in found or is_worded_alike(question)]
+    return [question for question in typed if question in found or is_worded_alike(question)]
 
 
 def _is_open(sheet: Sheet, question: Question, answers: list[str]) -> bool:
     """A closed question has few answers, however many give them. Qualtrics marks text boxes."""
     is_choice = sheet.ids and re.fullmatch(r"(\w+_)?QID\d+", sheet.ids[question.boxes[0]])
-    varied = len(answers) < 40 or len(set(answers)) > 7
-    return has_words(answers) and varied and not is_choice and not ASIDE.search(question.label)
+    varied = (len(answers) < 40 or len(set(answers)) > 7) and not TICKS.issuperset(answers)
+    return has_words(answers) and varied and not is_choice
 
 
 def _box_labels(sheet: Sheet, question: Question) -> tuple[str, ...]:

@@ -83,6 +83,7 @@ def _into_lists(records: Records, layout: Layout, options: ReadOptions) -> Recor
     split = lists.split_lists(records, options, notes) if has_owners or options.split else records
     if split is not records:
         lists.drop_missing(records := split, options)
+    lists.check_names(records, options)
     if has_owners:
         lists.settle_repeats(records, options, notes)
     return records

@@ -36,6 +36,8 @@ class Upload:
     holds: str = Holds.RESPONSES
     reading: dict[str, Any] = field(default_factory=dict)
     answers: dict[str, Any] = field(default_factory=dict)
+    # Import was pressed with a layout that had not been previewed.
+    held_back: bool = False
 
     @property
     def options(self) -> ReadOptions:

@@ -75,8 +75,8 @@ def index(study_id: int) -> ResponseReturnValue:
     )
 
 
-def _start_preview(upload: Upload) -> ResponseReturnValue:
-    title = f"Reading {upload.name}"
+def _start_preview(upload: Upload, held_back: bool = False) -> ResponseReturnValue:
+    upload, title = replace(upload, held_back=held_back), f"Reading {upload.name}"
     return start_job(
         JobKind.PREVIEW_UPLOAD, title, asdict(upload), result_endpoint="imports.preview"
     )
@@ -102,8 +102,10 @@ def preview(study_id: int, job_id: int) -> ResponseReturnValue:
     layout, form = LayoutForm(upload, shown), AnswersForm(upload, shown, names)
     if layout.validate_on_submit() and form.validate():
         chosen = replace(upload, reading=layout.reading(), answers=form.answers())
-        if "import" not in request.form or "problem" in shown or _differs(upload, chosen):
+        if "import" not in request.form or "problem" in shown:
             return _start_preview(chosen)
+        if _differs(upload, chosen):
+            return _start_preview(chosen, held_back=True)
         if form.is_complete():
             return _start_import(chosen, shown)
     return render_template(

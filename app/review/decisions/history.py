@@ -127,6 +127,8 @@ def _summary(
     first = session.run(
         shown.join(phrases).where(own, visible).order_by(decisions.c.id).limit(1)
     ).first()
+    if action.kind == "import" and not total:
+        return Summary(summary="Imported a file, which coded no phrase")
     if action.kind in _BULK_WORDS or first is None:
         words = _BULK_WORDS.get(action.kind, "Decided on {}")
         return Summary(summary=words.format(counted(total, "phrase")))

@@ -75,6 +75,7 @@ def test_a_researcher_gives_columns_roles_and_matches_concepts(new_page, owner, 
         page.get_by_label(heading, exact=True).select_option(role)
     press("Update the preview")
     assert_accessible(page)
+    assert "“szczeka  gryzie”" in page.get_by_role("alert").inner_text()
     press("Split at two spaces")
     page.get_by_text("Rename, match or leave out").click()
     page.get_by_label("Name for pies").fill("dog")
@@ -95,6 +96,20 @@ def test_imported_answers_are_asked_of_nobody_and_go_with_their_import(owner):
     assert [(each.prompt, each.retired) for each in rows(Question)] == [("age", True)]
     remove_latest(study)
     assert rows(Question) == []
+
+
+def test_importing_with_an_unseen_layout_says_that_nothing_was_imported(client, owner):
+    preview = upload(client, make_study(owner), "a.csv", b"id,concept,code\n1,dog,a\n1,dog,b")
+    assert "Nothing has been imported yet" not in words(preview)
+    preview = confirm(client, preview, missing="b")
+    assert "Nothing has been imported yet" in words(preview)
+    assert "Imported 1 response" in confirm(client, preview, missing="b").text
+
+
+def test_the_coding_history_says_that_raw_text_coded_nothing(client, owner):
+    study = make_study(owner)
+    confirm(client, upload(client, study, "a.csv", b"id,cue,response\n1,dog,a"), coded="no")
+    assert "which coded no phrase" in client.get(f"/studies/{study.id}/coding/history").text
 
 
 def test_changes_can_be_forgotten(client, owner):

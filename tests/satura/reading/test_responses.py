@@ -158,8 +158,8 @@ def test_responses_under_no_heading_are_not_dropped():
 
 def test_na_is_a_code_unless_it_looks_like_a_missing_one():
     assert lists("id,concept,response,code\n1,x,NA,NA\n2,x,n/a,NA") == [["NA"], ["NA"]]
-    with pytest.raises(InputError, match="3 different responses have the code “NA”"):
-        read("id,concept,response,code\n1,x,a,NA\n1,x,b,NA\n1,x,c,NA")
+    with pytest.raises(InputError, match="“NA” is the code of 1 phrase"):
+        read("id,concept,response,code\n1,x,a,A\n1,x,b,NA\n2,x,b,NA")
 
 
 def test_a_name_wins_over_its_id():
