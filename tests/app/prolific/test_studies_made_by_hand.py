@@ -5,6 +5,7 @@ import pytest
 from app.db.columns import now
 from app.db.transactions import db
 from app.prolific.polling import due_connections, poll_due_studies
+from app.prolific.tasks import sweep
 from app.recruiters.calls import CallFailed
 from app.recruiters.links import handout
 from app.recruiters.models import Connection
@@ -162,6 +163,14 @@ def poll(study):
 
 def is_leased(connection):
     return connection.next_call_at and not connection.failures
+
+
+def test_the_sweep_has_the_worker_poll_without_any_press(by_hand, prolific):
+    study, remote = by_hand()
+    change(Study, study.id, status="paused")
+    keep_worker_away(study, timedelta(0))
+    sweep()
+    wait_until(lambda: remote["status"] == "PAUSED" and not is_leased(rows(Connection)[0]))
 
 
 def test_a_closed_study_is_stopped_and_polled_only_until_all_is_settled(by_hand, prolific, walker):

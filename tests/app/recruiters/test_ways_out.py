@@ -1,4 +1,4 @@
-"""On Prolific, a study that screens people needs a paid way out."""
+"""Nobody whom a paid recruiter sends is sent back unpaid for no fault of theirs."""
 
 import pytest
 
@@ -7,6 +7,7 @@ from app.recruiters.models import Recruiting
 from app.studies.models import Study
 from tests.app.factories import make_study, rows
 from tests.app.html_forms import open_form
+from tests.app.rounds.studies import let_time_pass, open_by_hand
 from tests.app.survey.protocols import add_question, set_recruiter, set_task
 
 REQUIRED = "Prolific requires payment"
@@ -53,3 +54,22 @@ def test_only_those_with_no_way_back_are_asked_to_return_their_submission(study,
     assert "return your submission" not in walker.finish(walker.start(study)).html
     set_recruiter(study, "prolific", completion_code="DONE", declined_code="NO")
     assert not asked_after_declining()
+
+
+def test_nobody_is_told_both_to_try_again_and_to_return(owner, walker):
+    study = make_study(owner, ["dog"], min_lists=2, max_lists=2)
+    set_recruiter(study, "prolific", completion_code="DONE")
+    walker.start(study), walker.start(study)
+    page = walker.enter(study)
+    assert page.ending == "waiting" and "Try again" in page.html
+    assert "return your submission" not in page.html
+
+
+def test_a_round_on_connect_admits_its_number_and_their_replacements(owner, walker):
+    study = make_study(owner, ["dog"], in_rounds=True)
+    set_recruiter(study, "connect", completion_code="DONE")
+    open_by_hand(study, 3, 1)
+    first = [walker.start(study, f"participantId=P{number}") for number in range(3)]
+    let_time_pass(seconds=30)
+    replacement = walker.start(study, "participantId=P3")
+    assert all("DONE" in walker.finish(page).html for page in (*first[1:], replacement))
