@@ -135,6 +135,9 @@ def _remarks(layout: Layout, records: Records, dataset: Dataset) -> Iterator[str
     if twins := sorted(name for name in names if name != name.lower() and name.lower() in names):
         yield f"“{twins[0]}” and “{twins[0].lower()}” are read as two participants."
     if sheet.labels and "Finished" in sheet.columns:
-        yield "Unfinished surveys are kept. To leave them out, skip rows by their “Finished”."
+        at = sheet.columns.index("Finished")
+        kept = {cells[at].strip() for _, cells in sheet.rows() if not layout.is_skipped(cells)}
+        if any(text.lower().startswith(("0", "f")) for text in kept):  # False, Falso, Faux
+            yield "Unfinished surveys are kept. To leave them out, skip rows by their “Finished”."
     if unreviewed := sum(r.code is None and not r.invalid for r in dataset.responses):
         yield f"Responses with no code, which are unreviewed: {unreviewed:,}."

@@ -121,3 +121,14 @@ def test_a_form_sent_twice_is_known_by_the_id_that_it_asks_for(question):
 
 def test_a_json_file_is_refused_as_such():
     assert choices('[{"trial_type": "survey-text"}]', "is JSON. Save the data as CSV") == []
+
+
+def test_unfinished_surveys_are_mentioned_only_while_some_are_kept():
+    text = table(
+        ("ResponseId", "Finished", "Q1", "Q2"),
+        ("Response ID", "Finished", "dog", "cat"),
+        ("R_1", "True", "a\nb", "c\nd"),
+        ("R_2", "False", "a\nb", ""),
+    )
+    assert "Unfinished" in str(read(text).notes)
+    assert "Unfinished" not in str(read(text, skip_rows={"Finished": "False"}).notes)
