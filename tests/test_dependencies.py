@@ -35,7 +35,7 @@ def imported_modules():
 def test_the_dependencies_are_what_the_code_imports():
     providers = packages_distributions()
     modules = {module.partition(".")[0] for module in imported_modules()}
-    modules -= {"app", "coding", "estimators", "satura", "pandas", "sentence_transformers"}
+    modules -= {"app", "coding", "estimators", "satura", "pandas"}
     assert {plain(name) for each in modules for name in providers.get(each, [])} == set(DECLARED)
 
 
