@@ -72,6 +72,10 @@ class Record(NamedTuple):
     currency: str
     finished: int
 
+    @property
+    def paid_cents(self) -> int:
+        return self.finished * self.fee_cents
+
 
 def records(session: Session, study_id: int) -> list[Record]:
     done = (

@@ -9,7 +9,7 @@ from app.protocol.services import protocol_of
 from app.rounds.coding import samples_to_code
 from app.rounds.history import Record, latest_round, records
 from app.rounds.places import tally
-from app.rounds.proposals import Proposed, latest_proposal, propose
+from app.rounds.proposals import Proposed, latest_proposal, propose, spent_so_far
 from app.rounds.services import GroupOffer
 from app.studies.groups import groups_of
 from app.studies.models import Status, Study
@@ -35,6 +35,8 @@ class Panel(NamedTuple):
     open_number: int | None
     proposed: Proposed | None
     to_code: int
+    # By how many participants the open round will pass a budget that has been lowered.
+    over_budget: int = 0
 
     @property
     def phrases(self) -> float:
@@ -61,7 +63,11 @@ def round_panel(study: Study) -> Panel:
         )
         number = running[0].number if running else None
         to_code = samples_to_code(session, study.id) if study.in_rounds else 0
-        return Panel(past, links, number, proposed, to_code)
+        over_budget = 0
+        if running and study.participant_budget is not None:
+            promised = spent_so_far(session, study).participants
+            over_budget = max(promised - study.participant_budget, 0)
+        return Panel(past, links, number, proposed, to_code, over_budget)
 
 
 def _by_link(session: Session, study: Study) -> dict[str | None, list[int]]:

@@ -27,12 +27,11 @@ from app.studies.services import log_change, set_sample_closed
 from estimators.model.futures import Standing
 from estimators.ranges import Range
 from estimators.rounds.planner import RoundPlan, Spent, Terms, plan_round
-from estimators.rounds.sittings import Sitting
 from satura.errors import InputError
 from satura.formats import counted
 
 PROPOSE_TASK = "propose_round"
-_FORMAT = 1
+_FORMAT = 2
 # Coding moves a proposal a little with every decision. It is renewed no more often than the first
 # of these, shown for the second, and can be opened from a page that is no older than the third.
 _RESTING, _SHOWN_FOR, _STANDS_FOR = (timedelta(seconds=each) for each in (15, 60, 600))
@@ -52,6 +51,8 @@ class Proposed(NamedTuple):
     # What is left of the study. These include the proposed round, but not one that is open.
     rounds_left: Range
     cents_left: Range
+    # The samples that will still be unfinished when the budget runs out.
+    cut_short: Range
     # The slowest samples by id, with their names, and what finishing them would cost.
     last_few: dict[int, str]
     last_few_cents: Range | None
@@ -168,20 +169,19 @@ def _situation(session: Session, study: Study) -> _Situation:
         standing(study, row)._replace(reserved=max(goals.get(row.id, 0) - row.used, 0))
         for row in rows
     ]
-    sitting = design_of(session, study).sitting
     return _Situation(
         rows,
         standings,
-        Terms(sitting, study.leaning, study.participant_budget),
-        _spent(session, study, sitting),
+        Terms(design_of(session, study).sitting, study.leaning, study.participant_budget),
+        spent_so_far(session, study),
         _shares_link(session, study),
         open_ is None and samples_to_code(session, study.id) == 0,
     )
 
 
-def _spent(session: Session, study: Study, sitting: Sitting) -> Spent:
+def spent_so_far(session: Session, study: Study) -> Spent:
     """An open round counts in full."""
-    past = records(session, study.id)
+    past, sitting = records(session, study.id), design_of(session, study).sitting
     people = [each.finished if each.ended_at else max(each.finished, each.places) for each in past]
     minutes = sum(count * each.minutes for count, each in zip(people, past, strict=True))
     rolling = paid_participants(session, study.id, outside_rounds=True)
@@ -211,6 +211,7 @@ def _proposed(study: Study, situation: _Situation) -> Proposed:
         responses=plan.responses,
         rounds_left=whole.rounds.plus(-spent.rounds),
         cents_left=whole.minutes.plus(-spent.minutes).times(cents_a_minute),
+        cut_short=plan.cut_short,
         last_few={
             row.id: f"{row.label} in {row.group}" if several_groups else row.label
             for row in map(rows.__getitem__, few.samples if few else ())

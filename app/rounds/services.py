@@ -13,6 +13,7 @@ from app.recruiters.services import participant_with
 from app.rounds.history import current_round, latest_round, rounds_of
 from app.rounds.models import Offer, Round, places, quotas
 from app.rounds.places import absentees, give_up_place, tally
+from app.studies.groups import groups_of
 from app.studies.models import Status, Study, samples
 from app.studies.services import log_change
 from app.survey.assignment import release
@@ -67,8 +68,10 @@ def open_round(
         ]
         session.add(Offer(round_id=opened.id, **terms))
         session.run(quotas.insert(), rows)
+    every = groups_of(session, study.id)
+    where = {group.id: f" in “{group.name}”" if len(every) > 1 else "" for group in every}
     parts = (
-        f"{counted(each.participants, 'participant')} with "
+        f"{counted(each.participants, 'participant')}{where[each.group_id]} with "
         f"{counted(each.concepts_each, 'concept')} each, "
         f"at {money(each.fee_cents, study.currency)} for {counted(each.minutes, 'minute')}"
         for each in offered

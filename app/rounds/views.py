@@ -18,7 +18,6 @@ from app.studies.services import log_if_launched
 from app.web.forms import form_session, saved
 from estimators.rounds.lookahead import Leaning
 from satura.errors import InputError
-from satura.formats import counted
 
 blueprint = Blueprint("rounds", __name__, url_prefix="/studies/<int:study_id>/rounds")
 blueprint.add_app_template_global(round_panel)
@@ -95,6 +94,6 @@ def lean(study_id: int) -> ResponseReturnValue:
 def leave(study_id: int) -> ResponseReturnValue:
     def act(session: Session, study: Study) -> str:
         left = leave_last_few(session, study, _sent("proposal", _row_id), current_user.id)
-        return f"Closed {counted(left, 'concept')}. Each can be reopened on its own page."
+        return f"Closed the slowest {left:,}. Each can be reopened on its own page."
 
     return _press(act)

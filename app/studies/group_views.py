@@ -15,6 +15,7 @@ from app.protocol.questions import group_question
 from app.protocol.services import protocol_of
 from app.protocol.texts import untranslated
 from app.recruiters.screening import check_paid_way_out
+from app.rounds.history import current_round
 from app.studies import groups
 from app.studies.models import Group, Study
 from app.studies.services import MAX_NAME_LENGTH, log_if_launched
@@ -72,6 +73,15 @@ def _allocation_form(
     return type("AllocationForm", (AllocationForm,), menus)(obj=options)
 
 
+def _refuse_during_a_round(session: Session, study_id: int) -> None:
+    """Each link of an open round has been offered with its own places, length and fee."""
+    if opened := current_round(session, study_id):
+        raise InputError(
+            f"Round {opened.number} is open, and its places and fees depend on the groups’ links. "
+            "Change this once it has ended."
+        )
+
+
 @blueprint.route("", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
 def index(study_id: int) -> ResponseReturnValue:
@@ -86,6 +96,8 @@ def index(study_id: int) -> ResponseReturnValue:
             form = _allocation_form(protocol.options, answers, every)
             if form.validate_on_submit():
                 check_unchanged("answers", answers, "changed the question that chooses the group")
+                if form.allocation.data != protocol.options.allocation:
+                    _refuse_during_a_round(session, study_id)
                 leads_to = dict(zip(answers, (menu.data for menu in form.answers), strict=True))
                 set_allocation(session, study_id, form.allocation.data, leads_to)
                 check_paid_way_out(session, study_id)

@@ -24,6 +24,11 @@ class RoundCourses:
         short = (futures.shortfall_at(lists) > 0) | (lists < futures.fewest)
         return short & (lists < futures.last)
 
+    @property
+    def cut_short(self) -> Flags:
+        """Unfinished, with the budget spent."""
+        return self.unfinished & (self._budget is not None and self.people >= self._budget)
+
     def play(self, seated: Seated) -> "RoundCourses":
         sitting = self._ahead.sitting
         minutes = sitting.fixed_minutes + sitting.minutes_per_concept * seated.concepts_each

@@ -69,7 +69,8 @@ class RoundPlan(NamedTuple):
 
     `finishes` counts the samples that the round completes or brings to their maximum, and
     `responses` what it should bring the coders. `unlikely` maps each sample that will probably end
-    short of its target to its chance of reaching it.
+    short of its target to its chance of reaching it. `cut_short` counts the samples that are still
+    unfinished when the budget runs out.
     """
 
     groups: list[GroupRound]
@@ -78,6 +79,7 @@ class RoundPlan(NamedTuple):
     whole_study: WholeStudy
     last_few: LastFew | None
     unlikely: dict[int, float]
+    cut_short: Range = NOTHING
 
     @property
     def participants(self) -> int:
@@ -125,8 +127,9 @@ def plan_round(
     responses = sum(n * lengths[simulated[at]] for g in groups for at, n in g.lists.items())
     whole = _whole_study(courses.finish(), futures, spent, finished_lists)
     last_few = _last_few(standings, simulated, ahead, courses, left)
+    cut_short = Range.of((futures.weights @ courses.cut_short).round())
     return RoundPlan(
-        groups, finishes, float(responses), whole, last_few, futures.unlikely(simulated)
+        groups, finishes, float(responses), whole, last_few, futures.unlikely(simulated), cut_short
     )
 
 

@@ -55,7 +55,7 @@ class PlanForm(Form):
         "Cost of one participant",
         [InputRequired(), between(0, 1_000_000)],
         default=Prices().fee,
-        description="For a full sitting, in your currency, with the recruiter’s charge.",
+        description="For a full sitting, in your currency. Add your recruiter’s charge to the fee.",
     )
     seconds_per_decision = NumberField(
         "Seconds that a coder takes for a phrase",

@@ -133,8 +133,46 @@ def test_rounds_stay_within_the_budget(client, walker, owner):
     assert rows(Offer)[0].participants == 2
     play(walker, study, "ab")
     end_finished_rounds()
-    code_phrases(study)
     assert "The budget is spent" in words(progress(client, study))
+    code_phrases(study)
+    spent = words(progress(client, study))
+    assert "The budget is spent" in spent and "Participants still needed" not in spent
+
+
+@pytest.mark.parametrize(("budget", "is_short"), [(10, True), (30, False), (None, False)])
+def test_a_budget_that_cannot_finish_the_study_is_named(client, owner, budget, is_short):
+    terms = {"rule_kind": "fixed", "max_lists": 15, "concepts_per_participant": 3}
+    shown = words(progress(client, paid_study(owner, participant_budget=budget, **terms)))
+    assert ("end the study early, with 6 concepts unfinished" in shown) == is_short
+    assert ("Participants left in the budget 10" in shown) == is_short
+    assert ("Participants still needed 30" in shown) != is_short
+
+
+def test_an_open_round_says_that_it_passes_a_lowered_budget(client, study):
+    open_by_hand(study, 6, 3)
+    for budget, is_passed in (("6", False), ("4", True)):
+        open_form(client, f"/studies/{study.id}/rule").send(participant_budget=budget)
+        assert ("past its budget" in words(progress(client, study))) == is_passed
+    assert "2 participants past its budget of 4" in words(progress(client, study))
+
+
+def test_closing_warns_of_the_round_and_asks_for_no_more_places(client, study):
+    open_by_hand(study, 6, 3)
+    assert "This ends any open round" in progress(client, study).text
+    assert "offer exactly" not in words(button(client, study, "Close").send())
+
+
+def test_earlier_rounds_are_added_up(client, walker, after_a_round):
+    open_by_hand(after_a_round, 2, 3)
+    play(walker, after_a_round, "ab")
+    end_finished_rounds()
+    assert "Total 8 8.00 USD" in words(progress(client, after_a_round))
+
+
+def test_a_study_of_few_concepts_does_not_forecast_shorter_sittings(client, owner):
+    study = paid_study(owner, ["dog", "cat"], rule_kind="fixed", max_lists=15)
+    shown = words(progress(client, study))
+    assert "Participants still needed 15" in shown and "list fewer concepts" not in shown
 
 
 def test_coders_get_first_what_the_next_round_waits_for(owner):
@@ -178,6 +216,25 @@ def test_each_groups_link_has_its_own_places(client, walker, owner):
     links = re.findall(r"/s/[\w-]+", progress(client, study).text)
     endings = [walker.visit(f"{links[at]}?{sent(n)}").ending for n, at in enumerate((0, 0, 1))]
     assert endings == [None, "waiting", None]
+
+
+def test_the_log_names_the_group_of_each_offer(owner):
+    open_by_hand(paid_study(owner, groups=["a", "b"]), 2, 3)
+    opened = rows(StudyChange)[-1].description
+    assert "2 participants in “a” with" in opened and "2 participants in “b” with" in opened
+
+
+def test_links_with_their_own_fees_are_not_merged_during_a_round(client, owner):
+    study = paid_study(owner, groups=["a", "b"])
+    open_by_hand(study, 2, 3)
+
+    def allocate(how):
+        return words(open_form(client, f"/studies/{study.id}/groups", "Save").send(allocation=how))
+
+    assert "Round 1 is open" in allocate("random")
+    assert "Saved." in allocate("link")
+    button(client, study, "End the round").send()
+    assert "Saved." in allocate("random")
 
 
 def test_one_link_fills_every_group(walker, owner):
