@@ -1,5 +1,8 @@
 """A text is decided once for all its concepts, and new codes are made a screen at a time."""
 
+import os
+
+import pytest
 from playwright.sync_api import expect
 
 from app.review.suggestions.suggesters import learner_of
@@ -89,6 +92,9 @@ def test_synonyms_are_turned_on_and_off_on_the_page(researcher, study, hub):
         assert learner.embedding_model is None
 
 
+@pytest.mark.skipif(
+    bool(os.environ.get("SATURA_TEST_CLUSTER")), reason="a worker process would not see the patch"
+)
 def test_a_failed_download_changes_nothing(researcher, monkeypatch):
     def unreachable(*_):
         raise OSError("no route")
