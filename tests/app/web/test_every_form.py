@@ -89,6 +89,11 @@ class Key(NamedTuple):
     label: str
     is_dangerous: bool
 
+    @property
+    def removes(self):
+        """Whether it may take away the page's other forms."""
+        return self.is_dangerous or self.label == "Merge"
+
 
 class Walk:
     def __init__(self, app, client, study):
@@ -147,7 +152,7 @@ class Walk:
 
     def press_all(self, page):
         """What a form leads to may be there only for now, so its buttons are pressed at once."""
-        for url, key in sorted(self.explore(page), key=lambda each: each[1].is_dangerous):
+        for url, key in sorted(self.explore(page), key=lambda each: each[1].removes):
             if key.endpoint in LAST:
                 self.put_off.append((url, key))
             else:
