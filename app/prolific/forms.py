@@ -49,7 +49,8 @@ class SettingsForm(Form):
     hourly_rate = NumberField(
         "Hourly rate",
         [InputRequired("Enter what you pay for an hour."), between(1, 1000)],
-        description="In the currency of the project. Each round’s reward follows from it.",
+        description="In the currency of the project. Each round’s reward follows from it. "
+        "Check Prolific’s minimum.",
     )
     screen_out = RadioField(
         "If your questions screen someone out, they get",

@@ -11,9 +11,9 @@ from app.prolific.records import note, postings_of
 from app.prolific.room import free_sittings, groups_behind, links_of
 from app.recruiters.models import Connection, Recruiter
 from app.recruiters.setup import connection_of
-from app.rounds.history import current_round, latest_round, rounds_of
+from app.rounds.history import current_round, latest_round, records, rounds_of
 from app.rounds.places import tally
-from app.rounds.services import end_round, is_filled
+from app.rounds.services import end_round
 from app.studies.models import Status, Study
 from app.studies.services import log_change
 
@@ -130,9 +130,20 @@ def _has_places_left(posting: Posting) -> bool:
     return posting.count(*TAKES_A_PLACE) < posting.places
 
 
+def _was_cut_short(session: Session, posting: Posting) -> bool:
+    """Counts everyone who finished: one who times out afterwards frees a place too late."""
+    behind = groups_behind(session, posting)
+    finished = sum(
+        each.finished
+        for each in records(session, posting.study_id)
+        if each.number == posting.round_number and each.group_id in behind
+    )
+    return _has_places_left(posting) and finished < posting.places
+
+
 def _notice_early_end(posting: Posting) -> None:
     with db.write(posting.study_id) as session:
-        if _has_places_left(posting) and not _is_link_filled(session, posting):
+        if _was_cut_short(session, posting):
             stop_opening_rounds(session, posting.study_id, "A round was ended early")
 
 
@@ -154,9 +165,7 @@ def end_round_that_prolific_ended(study_id: int) -> None:
         needed = [k for k in links_of(session, study) if latest.participants.keys() & k.group_ids]
         if len(own) < max(len(needed), 1) or not all(map(_sends_nobody_more, own)):
             return
-        if not is_filled(session, study_id) and any(
-            _has_places_left(each) and not _is_link_filled(session, each) for each in own
-        ):
+        if any(_was_cut_short(session, each) for each in own):
             stopped = f"Round {round_.number} was stopped on Prolific"
             stop_opening_rounds(session, study_id, stopped)
             tell_researchers(session, study_id, f"stopped-{round_.number}", stopped, f"{stopped}.")

@@ -42,10 +42,16 @@ class RoundsForm(Form):
         "takes about a minute: if yours take longer, say so under Texts.",
     )
 
-    def __init__(self, round_is_open: bool, **kwargs: Any) -> None:
+    def __init__(self, round_is_open: bool, on_autopilot: bool, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.round_is_open = round_is_open
+        self.round_is_open, self.on_autopilot = round_is_open, on_autopilot
 
     def validate_in_rounds(self, field: Field) -> None:
         if self.round_is_open and not field.data:
             raise ValidationError("A round is open. End it first, under Progress.")
+        if self.on_autopilot and not field.data:
+            raise ValidationError("Prolific’s autopilot needs rounds. Turn it off first.")
+
+    def validate_currency(self, field: Field) -> None:
+        if self.on_autopilot and field.data != field.object_data:
+            raise ValidationError(f"Your project on Prolific pays in {field.object_data}.")

@@ -8,6 +8,7 @@ from flask_login import current_user
 from app.accounts.access import requires
 from app.accounts.models import Role
 from app.db.transactions import Session, db
+from app.prolific.models import Autopilot
 from app.rounds.forms import RoundsForm
 from app.rounds.history import current_round
 from app.rounds.panel import round_panel
@@ -28,7 +29,8 @@ blueprint.add_app_template_global(round_panel)
 def edit(study_id: int) -> ResponseReturnValue:
     with form_session(study_id) as session:
         study = session.get_one(Study, study_id)
-        form = RoundsForm(current_round(session, study_id) is not None, obj=study)
+        on_autopilot = session.get(Autopilot, study_id) is not None
+        form = RoundsForm(current_round(session, study_id) is not None, on_autopilot, obj=study)
         if form.validate_on_submit():
             for change in form.changes():
                 log_if_launched(session, study, change, current_user.id)

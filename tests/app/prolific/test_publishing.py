@@ -328,8 +328,32 @@ class TestOpeningByItself:
         limit(1000)
         assert self.look(study) == 1 and rows(Round)[0].ended_at
 
+    def test_it_goes_on_when_the_last_to_finish_times_out(
+        self, study, client, prolific, walker, limit
+    ):
+        a, b = run_round(client, prolific, study, people=1)
+        limit(1000)
+        forgetful = take_part(prolific, walker, a, code=False)
+        visit(study)
+        assert a["status"] == "COMPLETED"
+        prolific.set_status(forgetful, "TIMED-OUT")
+        visit(study)
+        take_part(prolific, walker, b)
+        self.look(study)
+        assert rows(Round)[0].ended_at
+        assert "no longer open by themselves" not in progress(client, study)
+
     def test_a_restore_turns_it_off(self, study, client, limit, after_a_round, database, backup):
         limit(1000)
         back_up(backup)
         restore(backup, database.data)
         assert self.look(study) == 1 and "A backup was restored" in progress(client, study)
+
+
+@pytest.mark.parametrize(
+    ("typed", "refusal"),
+    [({"currency": "USD"}, "pays in GBP"), ({"in_rounds": "False"}, "autopilot needs rounds")],
+)
+def test_settings_that_no_round_could_be_published_with_are_refused(study, client, typed, refusal):
+    assert refusal in open_form(client, f"/studies/{study.id}/rounds").send(**typed).text
+    assert publish_form(client, study)

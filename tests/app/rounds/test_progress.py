@@ -95,11 +95,11 @@ def test_no_other_price_is_charged_than_the_one_on_the_button(client, study):
 
 
 def test_leaning_changes_the_proposal_and_the_plan(client, owner):
-    study, people = paid_study(owner, [f"concept {n}" for n in range(20)]), []
+    study, costs = paid_study(owner, [f"concept {n}" for n in range(20)]), []
     for label in ("Less money", "Fewer rounds"):
         page = words(button(client, study, label).send(label))
-        people.append(int(re.search(r"People (\d+)", page)[1]))
-    assert people[0] < people[1]
+        costs.append(int(re.search(r"and cost about (\d+)", page)[1]))
+    assert costs[0] < costs[1]
     with db.read() as session:
         assert design_of(session, session.get_one(Study, study.id)).leaning == "fewer-rounds"
 
