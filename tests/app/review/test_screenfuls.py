@@ -1,7 +1,5 @@
 """A text is decided once for all its concepts, and new codes are made a screen at a time."""
 
-import os
-
 import pytest
 from playwright.sync_api import expect
 
@@ -9,6 +7,7 @@ from app.review.suggestions.suggesters import learner_of
 from app.studies.models import Concept
 from coding import embeddings
 from tests.app.accessibility import assert_accessible
+from tests.app.conftest import ON_CLUSTER
 from tests.app.factories import add_list, code_phrases, rows, settle
 from tests.app.review.coder import coding, labels
 from tests.app.review.test_workbench_browser import at, open_queue, press
@@ -92,9 +91,7 @@ def test_synonyms_are_turned_on_and_off_on_the_page(researcher, study, hub):
         assert learner.embedding_model is None
 
 
-@pytest.mark.skipif(
-    bool(os.environ.get("SATURA_TEST_CLUSTER")), reason="a worker process would not see the patch"
-)
+@pytest.mark.skipif(ON_CLUSTER, reason="a worker process would not see the patch")
 def test_a_failed_download_changes_nothing(researcher, monkeypatch):
     def unreachable(*_):
         raise OSError("no route")
