@@ -69,6 +69,7 @@ def test_the_round_that_was_proposed_is_opened(client, owner):
     assert "Participants still needed 30" in shown
     after = words(button(client, study, "Open round 1 for 30.00 USD").send())
     assert "Round 1 is open" in after and "Finished 0" in after
+    assert "Participants still needed 0 After this round." in words(progress(client, study))
     assert [(o.participants, o.concepts_each, o.fee_cents) for o in rows(Offer)] == [(30, 3, 100)]
     assert [quota.lists for quota in rows(Quota)] == [15] * 6
 

@@ -28,6 +28,8 @@ def test_a_researcher_runs_rounds_from_a_phone(new_page, walker, owner):
     play(walker, study, range(6))
     end_finished_rounds()
     shows("Round 2 waits for coding")
+    fees = page.get_by_role("region", name="Earlier rounds")
+    expect(fees.get_by_role("columnheader")).to_have_text(["Round", "Finished", "Fees"])
     code_phrases(study)
     shows("Round 2 is ready to open")
     page.get_by_role("button", name="Less money").click()
