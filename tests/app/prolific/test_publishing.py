@@ -195,6 +195,8 @@ def test_pausing_and_closing_reach_prolific_and_return_the_funds(study, client, 
         visit(study)
         assert [each["status"] for each in remotes] == [there] * 2
     assert prolific.balance == prolific.funds
+    closed = progress(client, study)
+    assert "Settle payment" in closed and "Stop the study at your recruiter" not in closed
 
 
 def test_a_round_that_is_stopped_on_prolific_ends_here(study, client, prolific, walker):
