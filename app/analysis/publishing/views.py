@@ -20,6 +20,7 @@ from app.jobs.services import read_file
 from app.jobs.views import start_job
 from app.retractions.ledger import wait_for_last_copies
 from app.review.types.services import types_in_use
+from app.review.workbench.queue import backlog
 from app.survey.models import responses
 from app.web.forms import fingerprint, form_session, reject
 from app.web.paging import requested_page
@@ -55,6 +56,7 @@ def publish(study_id: int) -> ResponseReturnValue:
     with db.read() as session:
         doubts = redaction.find_doubts(session, study_id)
         found = requested_page(session, redaction.search(study_id, typed)) if typed else None
+        uncoded = backlog(session, study_id)
         choices = choices_form(types_in_use(session, study_id))
     seen = fingerprint([[entry.id for entry, _ in doubts.responses], doubts.codes])
     with form_session(study_id) as session:
@@ -74,6 +76,7 @@ def publish(study_id: int) -> ResponseReturnValue:
         choices=choices,
         doubts=doubts,
         seen=seen,
+        uncoded=uncoded,
         found=found,
         matches=[redaction.Entry(*row) for row in found.rows] if found else [],
         settings=PUBLISHED,

@@ -183,5 +183,5 @@ def _relabel(session: Session, code: Code) -> None:
     example = sa.select(primers.c.phrase).filter_by(code_id=code.id).order_by(primers.c.id)
     label = session.run(commonest.limit(1)).scalar() or session.run(example.limit(1)).scalar()
     if label and _named(session, code.study_id, {fold(label)}):
-        label = f"{label} ({code.id})"
+        label = f"{label} (code {code.id})"
     set_code(session, code, label=label or f"{ERASED} {code.id}", retired=not label)

@@ -106,7 +106,7 @@ function conceptPage(concept) {
     quiet([concept.category, concept.group].filter(Boolean).join(" · ")),
     element("ul", { class: "facts" }, fact(`${concept.lists}`, concept.lists === 1 ? "list" : "lists"), fact(`${concept.rows.length}`, concept.rows.length === 1 ? "property" : "properties"), coverage),
     element("div", { class: "columns" }, element("div", {}, ...beside), element("div", {}, heading(1, "part", "Properties"), propertyList(concept))),
-    quiet(key + (coverage ? " Coverage is the estimated share of all that people would list that these lists already hold." : "")),
+    quiet(key + (coverage ? " Coverage estimates how much of one more person’s list would repeat properties that were already listed." : "")),
   ];
 }
 
@@ -150,6 +150,7 @@ function show() {
   // A link to something that these norms lack becomes a search for it.
   const typed = chosen ? "" : (asked.get("q") ?? asked.get("concept") ?? asked.get("property") ?? "");
   if (box.value !== typed) box.value = typed;
+  if (chosen) status.textContent = "";
   const back = element("a", { class: "back", href: "#" }, "‹ All concepts");
   const parts = chosen ? [back, ...(concept ? conceptPage(concept) : propertyPage(property))] : startPage(typed);
   view.replaceChildren(...parts.flat().filter(Boolean));

@@ -20,6 +20,7 @@ from tests.app.exchange.studies import archive_of, table
 from tests.app.factories import add_list, code_phrases, make_account, make_study, rows, settle
 from tests.app.operations.erased import files_holding
 from tests.app.operations.test_erasure import own_folder
+from tests.app.review.coder import labels
 
 NAMED = "bit my aunt Zubeida"
 DETAILS = {"title": "Pet norms", "licence": "CC0 1.0", "citation": "Our lab (2027)"}
@@ -84,6 +85,15 @@ def test_redacting_one_response_leaves_the_same_words_of_others(client, study):
     )
 
 
+def test_a_second_redacted_label_does_not_look_like_a_count(client, study):
+    add_list(study, "cat", ["scratched Imelda"])
+    code_phrases(study)
+    redact(client, study, NAMED)
+    redact(client, study, "scratched Imelda")
+    first, second = [label for label in labels(study) if "redacted" in label]
+    assert first == "(redacted)" and re.fullmatch(r"\(redacted\) \(code \d+\)", second)
+
+
 def test_the_step_that_coded_a_redacted_response_can_still_be_undone(client, study):
     redact(client, study, NAMED)
     client.post(f"/studies/{study.id}/coding/history/{rows(Action)[-1].id}/undo")
@@ -129,12 +139,13 @@ def test_a_researcher_browses_a_running_study_and_redacts_on_a_phone(new_page, o
     page.goto(f"/studies/{study.id}/analysis")
     page.get_by_role("button", name="Browse the norms").tap()
     page.get_by_role("link", name="dog", exact=True).tap(timeout=60_000)
-    expect(page.get_by_text("of the responses have no code yet")).to_be_visible()
+    expect(page.get_by_text("coverage reads too low")).to_be_visible()
     page.get_by_role("link", name="pet", exact=True).tap()
     expect(page.get_by_role("heading", name="Listed for 2 concepts")).to_be_visible()
     assert_accessible(page)
     page.get_by_role("link", name="Publish").tap()
     expect(page.get_by_text("It may hold a name")).to_be_visible()
+    expect(page.get_by_text("Coding is unfinished, with 1 response")).to_be_visible()
     assert_accessible(page)
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Redact").tap()
@@ -151,6 +162,7 @@ def test_the_published_page_works_offline_on_a_phone(browser, shared, tmp_path):
         page.keyboard.press("Enter")
         expect(page.get_by_role("heading", name="accordion")).to_be_focused()
         expect(page.get_by_role("heading", name="Nearest neighbours")).to_be_visible()
+        expect(page.get_by_role("status")).to_be_empty()
         page.get_by_role("button", name="details of has keys").tap()
         expect(page.get_by_text("95% interval:")).to_be_visible()
         page.get_by_text("Methods", exact=True).tap()
