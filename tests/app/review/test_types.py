@@ -100,3 +100,10 @@ def test_a_coder_types_by_keyboard_and_takes_the_suggestions(new_page, study):
     expect(page.get_by_text("Every code has a type")).to_be_visible()
     kinds = ["taxonomic"] * 2 + ["visual perceptual"] * 4 + ["functional"]
     assert types(study) == dict(zip(LABELS, kinds, strict=True))
+
+
+def test_ticking_a_code_brings_the_button_for_ticked_codes_on_screen(new_page, study, owner):
+    page = new_page(owner, viewport={"width": 360, "height": 640})
+    page.goto(f"/studies/{study.id}/codebook/types")
+    page.get_by_role("checkbox", name="a pet").check()
+    expect(page.get_by_role("button", name="Give it to the ticked codes")).to_be_in_viewport()
