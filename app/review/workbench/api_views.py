@@ -70,9 +70,10 @@ def undo_step(study_id: int) -> ResponseReturnValue:
     else:
         undone = undo.undo_latest(study_id, current_user.id, sent.next.recoding)
     wish, original = sent.next, undone.original
-    if undone.restored and original.kind == Kind.DECIDE and not wish.screenful:
+    if undone.restored and original.kind == Kind.DECIDE:
         [(phrase, response), *_] = undone.restored
-        wish = wish.model_copy(update={"phrase": phrase, "response": response, "step": original.id})
+        again = {"phrase": phrase, "response": response, "step": original.id}
+        wish = wish.model_copy(update=_in_concept_of(phrase) if wish.screenful else again)
     return {
         "undone": original.id,
         "kept": undone.kept,
@@ -177,6 +178,15 @@ def responses(study_id: int) -> ResponseReturnValue:
         found = context.responses_in_context(session, response_table.c.phrase_id == phrase.id)
         blind = second_coding.is_hidden(session, study_id, current_user.id, phrase.id)
     return {"responses": [without_decision(each) for each in found] if blind else found}
+
+
+def _in_concept_of(phrase_id: int) -> dict[str, Any]:
+    """The wish for a screen in this phrase's concept, even if the coder has moved on to another."""
+    from app.review.workbench.cards import find_phrase
+
+    with db.read() as session:
+        phrase = find_phrase(session, g.study.id, phrase_id)
+    return {"concept": phrase.concept_id, "stay": True} if phrase else {}
 
 
 def _screen(wish: Wish) -> dict[str, Any]:

@@ -24,7 +24,15 @@ export class PhraseScreen {
     Object.assign(this, { response, splitting: false, parts: null });
     const { card, bench } = this;
     const text = card.phrase.text;
-    this.picker = new Picker({ ...card, text, concept: this.concept }, ({ code, codes = [code], invalid }) => this.decide(invalid ? { invalid } : { codes }), bench);
+    const split = card.parts.length > 0 && !bench.recoding && {
+      label: `Split into ${card.parts.length}`,
+      note: [card.parts.join("; ")],
+      act: () => {
+        this.editParts();
+        this.codeParts();
+      },
+    };
+    this.picker = new Picker({ ...card, text, split, concept: this.concept }, ({ code, codes = [code], invalid }) => this.decide(invalid ? { invalid } : { codes }), bench);
     const revising = response || card.phrase.decision;
     const own = response ? response.pinned : card.phrase.decision;
     this.commands = [
@@ -35,7 +43,7 @@ export class PhraseScreen {
       revising ? ["Escape", "Cancel", () => (response && !card.response ? this.start() : bench.advance())] : ["k", "Skip", () => bench.skip(card.phrase.id, ...card.also.map((other) => other.id))],
     ].filter(Boolean);
     this.render(
-      card.parts.length > 0 && el("p.hint", {}, `Looks like ${card.parts.length} properties. `, kbd("S"), " splits it."),
+      card.parts.length > 0 && el("p.hint", {}, `Looks like ${card.parts.length} properties. `, kbd("S"), split ? " changes where it is split." : " splits it."),
       !response && this.cluster(),
       this.picker.element,
     );

@@ -10,12 +10,15 @@ const MEANINGS = {
 };
 const REASONS = Object.keys(MEANINGS);
 const REMOTE = 0.05;
+// A text that looks compound often resembles the code of one part, so only a surer code comes before its split.
+const SURE_OF_WHOLE = 0.9;
 
 export class Picker {
   // `choose` is called with { code } (an id or a new label) or { invalid }, or with a proposal's { codes }.
   // The search prefers the codes of `concept`, if given. It also finds the `unsaved` labels of this screen.
-  constructor({ text, label = text, concept, suggestions, runners_up = [], unsaved = [], p_new, invalid, proposal }, choose, bench) {
-    Object.assign(this, { text, label, concept, suggestions, runners_up, unsaved, p_new, invalid, proposal, choose, bench });
+  // `split` is a line that offers the text's parts.
+  constructor({ text, label = text, concept, suggestions, runners_up = [], unsaved = [], p_new, invalid, proposal, split }, choose, bench) {
+    Object.assign(this, { text, label, concept, suggestions, runners_up, unsaved, p_new, invalid, proposal, split, choose, bench });
     this.list = el("ul.options", { id: "options", role: "listbox", tabindex: 0, "aria-label": `Code for “${text}”` });
     this.box = el("input.form-control", {
       role: "combobox",
@@ -54,6 +57,7 @@ export class Picker {
     const p = suggestions.reduce((left, code) => left - code.p, 1 - p_new);
     const unlisted = unlikely && p > p_new && { label: "Another code of the codebook", key: "F", p, act: () => this.find() };
     const options = unlikely ? [doubt, unlisted, fresh, ...codes] : [doubt, ...codes, fresh];
+    options.splice(suggestions[0]?.p >= SURE_OF_WHOLE ? 2 : 1, 0, this.split);
     this.show([this.proposal && this.proposedOption(this.proposal), ...options].filter(Boolean), 0);
   }
 

@@ -15,7 +15,8 @@ class Row {
     Object.assign(this, { rows, offer, box: checkbox(offer.ticked), choice: el("div") });
     // A suggestion that differs in a negation or a number is never taken in bulk.
     this.codes = offer.suggestions.filter((code) => !code.difference);
-    this.conceptBoxes = (offer.concepts ?? []).map(() => checkbox(true));
+    // Ticking a row that is wholly unticked must bring its concepts with it.
+    this.conceptBoxes = (offer.conceptsTicked ?? []).map((ticked, _, all) => checkbox(ticked || !all.includes(true)));
     const concept = (name, at) => el("label.tick", {}, this.conceptBoxes[at], el("bdi", {}, name));
     const concepts = offer.concepts?.length > 1
       ? el("div.concepts", { role: "group", "aria-label": `Concepts with “${offer.text}”` }, offer.concepts.map(concept))
@@ -23,7 +24,9 @@ class Row {
     // Not on focus: the page would shift under a mouse button that is still down.
     const expand = () => rows.expand(this);
     this.element = el("div.bulk-row", { onclick: expand }, el("div", {}, el("label.tick", {}, this.box, el("bdi", {}, offer.text)), concepts), this.choice);
-    this.show(offer.new ? newCode(offer.label ?? offer.text) : this.codes[0]);
+    // Once tidied, a proposed label may be one that the codebook has.
+    const label = offer.label ?? offer.text;
+    this.show(offer.new ? (this.codes.find((code) => code.label === label) ?? newCode(label)) : this.codes[0]);
   }
 
   show(code) {
@@ -75,7 +78,7 @@ export class Rows {
     const group = this.rows.filter((each) => row.offer.new && each.offer.new && each.offer.label === row.offer.label);
     this.stopEditing();
     row.changed = row.box.checked = true;
-    for (const each of group[0] === row ? group : [row]) if (each === row || !each.changed) each.show(code);
+    for (const each of group[0] === row ? group : [row]) if (each === row || !each.changed) Object.assign(each, { followed: each !== row }).show(code);
     this.focus(this.rows.indexOf(row) + 1);
   }
 

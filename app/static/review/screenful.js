@@ -6,6 +6,7 @@ import { Rows } from "./rows.js";
 export class ScreenfulScreen {
   constructor(bench, { rows, backlog }) {
     this.bench = bench;
+    const wanted = (phrase) => !bench.unticked.has(phrase.id);
     const offer = (row) => ({
       ...row,
       text: row.phrase.text,
@@ -13,7 +14,8 @@ export class ScreenfulScreen {
       concepts: [row.concept, ...row.also.map((other) => other.concept)],
       ids: [row.phrase, ...row.also].map((phrase) => phrase.id),
       // A doubtful code is more likely wrong than right, so a hasty Enter must not take it.
-      ticked: !row.doubtful,
+      ticked: !row.doubtful && [row.phrase, ...row.also].some(wanted),
+      conceptsTicked: [row.phrase, ...row.also].map(wanted),
       open: (key) => this.open(row.phrase.id, key),
     });
     this.rows = new Rows(bench, rows.map(offer));
@@ -32,9 +34,14 @@ export class ScreenfulScreen {
     this.rows.focus(0);
   }
 
-  // Shows one phrase alone, with the command that was asked for. Corrections on this screen are saved first.
+  // Shows one phrase alone, with the command that was asked for. Corrections on this screen are saved first,
+  // and what is unticked stays so when the screenful comes back.
   async open(phrase, key) {
-    const changed = this.rows.rows.filter((row) => row.changed && row.offer.ids[0] !== phrase);
+    for (const row of this.rows.rows) {
+      const ticked = this.decisions(row).map((decision) => decision.phrase);
+      for (const id of row.offer.ids) this.bench.unticked[ticked.includes(id) ? "delete" : "add"](id);
+    }
+    const changed = this.rows.rows.filter((row) => (row.changed || row.followed) && row.offer.ids[0] !== phrase);
     const decisions = changed.flatMap((row) => this.decisions(row));
     await (decisions.length ? this.bench.decide(decisions, { phrase }) : this.bench.advance({ phrase }));
     const { current } = this.bench;
@@ -48,6 +55,7 @@ export class ScreenfulScreen {
   // An unticked row comes back by itself. An unticked concept comes back in a row of its own.
   accept() {
     if (this.rows.finishEditing()) return;
+    this.bench.unticked.clear();
     const decisions = this.rows.rows.flatMap((row) => this.decisions(row));
     for (const row of this.rows.rows) if (!this.decisions(row).length) for (const id of row.offer.ids) this.bench.leftOut.add(id);
     if (decisions.length) this.bench.decide(decisions);

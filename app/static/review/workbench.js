@@ -7,13 +7,15 @@ import { PhraseScreen } from "./phrase.js";
 import { ScreenfulScreen } from "./screenful.js";
 
 const POLL_MS = { empty: 3000, loading: 300 };
+// One Enter accepts a whole screenful, so it is guarded for longer than a phrase.
+const SCREENFUL_GLANCE_MS = 700;
 const RECENT = 6;
 const REMEMBERED = 2000;
 const byId = (id) => document.getElementById(id);
 
 class Workbench {
   constructor(root) {
-    Object.assign(this, { root, screen: byId("screen"), context: byId("context"), skipped: new Set(), leftOut: new Set(), inBulk: false });
+    Object.assign(this, { root, screen: byId("screen"), context: byId("context"), skipped: new Set(), leftOut: new Set(), unticked: new Set(), inBulk: false });
     this.recoding = "recoding" in root.dataset;
     this.recent = JSON.parse(root.dataset.recent);
     this.fail = this.fail.bind(this);
@@ -43,13 +45,12 @@ class Workbench {
     return { concept, stay, recoding, screenful: this.inBulk, new_codes: true, skip: latest(this.skipped), left_out: latest(this.leftOut), ...changes };
   }
 
-  // One request at a time. Keys wait for it, and for long enough to outlast a double press.
+  // One request at a time. Keys wait for it, and then until the coder can have seen what it brought.
   // `polling` is the page's own request, which leaves a message on screen unless it was its own.
   async run(work, polling = false) {
     if (this.busy) return;
     this.setBusy(true);
     clearTimeout(this.nextPoll);
-    const pause = new Promise((resolve) => setTimeout(resolve, DOUBLE_PRESS_MS));
     try {
       await work();
       if (!polling || this.pollFailed) byId("problem").hidden = true;
@@ -59,7 +60,7 @@ class Workbench {
       this.pollFailed = polling;
       this.keyboard.discard();
     }
-    await pause;
+    await new Promise((resolve) => setTimeout(resolve, this.kind === "screenful" ? SCREENFUL_GLANCE_MS : DOUBLE_PRESS_MS));
     if (this.kind in POLL_MS) this.nextPoll = setTimeout(() => this.advance(this.asked, true), POLL_MS[this.kind]);
     this.resume();
   }

@@ -206,3 +206,56 @@ def test_each_ctrl_z_in_the_codebook_goes_one_step_further_back(new_page, study,
     page.get_by_role("button", name="Redo").click()
     expect(status(page)).to_contain_text("Redid")
     assert labels(study) == ["first"]
+
+
+def screenful(page, rows):
+    expect(page.locator("#screen[aria-busy=false] .bulk-row")).to_have_count(rows, timeout=30_000)
+
+
+def test_an_enter_just_as_a_slow_screenful_arrives_accepts_nothing(page, study):
+    page.clock.install()
+    page.clock.pause_at(time.time() + 60)
+    server = SlowServer(page, "next")
+    press(page, "b")
+    page.clock.run_for(2000)
+    server.answer()
+    expect(page.locator(".bulk-row")).to_have_count(4)
+    page.clock.run_for(400)
+    press(page, "Enter")
+    page.clock.resume()
+    screenful(page, 4)
+    assert dog(study) == UNDECIDED
+
+
+def test_ticks_and_a_groups_new_name_outlast_opening_one_row(new_page, study):
+    add_list(study, "dog", ["has fur", "it has fur", "barks", "loyal", "digs", "sleeps"])
+    add_list(study, "cat", ["digs"])
+    page = open_queue(new_page, study)
+    expect(page.locator("#screen[aria-busy=false] #phrase")).to_be_visible(timeout=30_000)
+    press(page, "b")
+    screenful(page, 6)
+    page.get_by_role("checkbox", name="has fur", exact=True).focus()
+    page.keyboard.type("nfurry\n")
+    page.get_by_role("checkbox", name="barks").uncheck()
+    page.get_by_role("checkbox", name="cat").uncheck()
+    page.get_by_role("checkbox", name="sleeps").focus()
+    press(page, "x")
+    at(page, "sleeps")
+    press(page, "3")
+    screenful(page, 3)
+    press(page, "Enter")
+    expect(page.locator("#recent li")).to_have_count(3)
+    coded = ["has fur: furry", "it has fur: furry", "barks: ?", "loyal: loyal", "digs: digs"]
+    assert coding(study) == [*coded, "sleeps: -", "digs: ?"]
+
+
+def test_enter_on_a_compound_phrase_splits_it(new_page, study):
+    add_list(study, "dog", ["sweet  red  round"])
+    page = open_queue(new_page, study)
+    at(page, "sweet red round")
+    expect(page.get_by_role("option", selected=True)).to_contain_text("sweet; red; round")
+    press(page, "Enter")
+    screenful(page, 3)
+    press(page, "Enter")
+    expect(page.locator("#screen")).to_contain_text("The queue is empty")
+    assert labels(study) == ["red", "round", "sweet"]

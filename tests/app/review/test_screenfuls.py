@@ -156,3 +156,32 @@ def test_one_split_covers_each_concept_and_can_drop_a_part(new_page, study):
     press(page, "ArrowDown", "ArrowDown", "Space", "Enter")
     expect(page.locator("#screen")).to_contain_text("The queue is empty")
     assert coding(study) == ["has a head and tail  whatever: has a head + has a tail"] * 2
+
+
+def test_undoing_a_screenful_shows_it_again_after_the_coder_has_left_its_concept(ana, study):
+    add_list(study, "cat", ["purrs", "sleeps"])
+    add_list(study, "dog", ["barks", "digs"])
+    ana.post("decisions", decisions=[ana.ruling(text, text) for text in ("barks", "digs")])
+    [cat] = rows(Concept, key="cat")
+    wish = {"screenful": True, "new_codes": True, "concept": cat.id}
+    ana.next(**wish)
+    shown = ana.post("undo", next=wish).json["next"]["rows"]
+    assert {row["phrase"]["text"] for row in shown[:2]} == {"barks", "digs"}
+
+
+def test_a_label_that_the_codebook_has_is_not_called_new(new_page, study):
+    add_list(study, "cat", ["round"])
+    code_phrases(study)
+    add_list(study, "dog", ["round  loud"])
+    page = open_queue(new_page, study)
+    at(page, "round loud")
+
+    def thought_new(route):
+        options = route.fetch().json()["options"]
+        route.fulfill(json={"options": [each | {"p_new": 1.1} for each in options]})
+
+    page.route("**/api/suggestions", thought_new)
+    press(page, "s", "Enter")
+    shows_rows(page, 2)
+    expect(page.locator(".chosen .option-label")).to_have_text(["round", "loud"])
+    expect(page.locator(".chosen:has(.new-code)")).to_have_text(["loud new code"])
