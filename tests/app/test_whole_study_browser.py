@@ -85,7 +85,8 @@ def test_a_study_from_an_empty_server_to_its_report(new_page, site, tmp_path):
     expect(researcher.locator("#overview")).to_contain_text("2 concepts wait for coding", **SLOW)
 
     join(coder, invitation, "coder")
-    for _ in range(4):
+    # Each of the two texts is decided once, for both concepts.
+    for _ in range(2):
         phrase = coder.locator("#screen[aria-busy=false] #phrase").text_content(**SLOW)
         with coder.expect_response("**/decisions"):
             coder.keyboard.press("n")

@@ -77,6 +77,7 @@ def test_a_plan_counts_the_participants_that_rehearsals_take(concepts, concurren
     taken = []
     for first in range(0, 200, concepts):
         roles = [Role(each, Rule()) for each in POPULATIONS[first : first + concepts]]
-        taken.append(max(Rehearsal(roles, concurrency=concurrency, seed=first).play()))
+        for seed in range(first, first + 3):
+            taken.append(max(Rehearsal(roles, concurrency=concurrency, seed=seed).play()))
     [found] = plan(POPULATIONS, [Rule()], Design(concepts, concurrency=concurrency))
     assert found.participants.middle == pytest.approx(np.mean(taken), rel=0.12)

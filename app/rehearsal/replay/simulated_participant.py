@@ -18,7 +18,7 @@ _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 Fields = Mapping[str, object]
 
 
-@dataclass
+@dataclass(eq=False)
 class Page:
     url: str
     text: str = field(repr=False)

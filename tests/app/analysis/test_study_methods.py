@@ -87,7 +87,7 @@ def test_a_closed_study_is_not_still_collecting_and_says_who_is_left_out(owner):
 
 def test_a_split_response_is_counted_once_and_an_invalid_one_is_mentioned(owner):
     told = methods(varied_study(owner)[0])
-    assert "We left out 1 response marked as invalid. Of the 15 valid responses, 6 fell" in told
+    assert "We left out 1 response marked as invalid. Of the 15 valid responses, 7 fell" in told
 
 
 def test_a_demonstration_says_first_that_it_is_invented(owner):

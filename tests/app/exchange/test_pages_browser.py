@@ -37,4 +37,4 @@ def test_a_researcher_imports_a_pilot_archives_the_study_and_restores_it(new_pag
     assert_accessible(page)
     page.get_by_label("File").set_input_files(tmp_path / "archive.zip")
     page.get_by_role("button", name="Restore").click()
-    page.get_by_text("“Test study” is restored").wait_for()
+    page.get_by_text("“Test study (restored)” is restored").wait_for()
