@@ -1,4 +1,4 @@
-"""A job stores its kind in place of its function's import path."""
+"""A job stores its kind in place of its function's import path. Stored jobs are carried over."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -24,7 +24,15 @@ KINDS = {
 
 
 def upgrade() -> None:
-    job = sa.table("job", sa.column("function"))
+    columns = map(sa.column, ("id", "function", "status", "attempts", "result_endpoint"))
+    job = sa.table("job", *columns, sa.column("arguments", sa.JSON))
+    for job_id, arguments in op.get_bind().execute(sa.select(job.c.id, job.c.arguments)).all():
+        if "is_codebook" in arguments:
+            arguments["holds"] = "codebook" if arguments.pop("is_codebook") else "responses"
+            op.get_bind().execute(job.update().filter_by(id=job_id).values(arguments=arguments))
+    # The pages that show results have changed, so the last day's are worked out again.
+    has_page = (job.c.status == "done") & job.c.result_endpoint.is_not(None)
+    op.execute(job.update().where(has_page).values(status="queued", attempts=0))
     # A job with no function of Satura's can only be holding a file, as an upload's does.
     kind = sa.case(KINDS, value=job.c.function, else_="preview-upload")
     op.execute(job.update().values(function=kind))

@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { Context, inWords } from "./context.js";
-import { button, counted, el, fill, isTyping, kbd, moveFocus, quoted } from "./dom.js";
+import { button, counted, el, fill, isTyping, kbd, moveFocus } from "./dom.js";
 import { Picker } from "./picker.js";
 import { Rows } from "./rows.js";
 
