@@ -14,9 +14,9 @@ class Text(NamedTuple):
 
 
 _CONSENT = """\
-You are invited to take part in a study of what words mean to people. You will see up to \
-{concepts} concepts, one at a time, and write down what you know about each. A concept takes about \
-a minute.
+You are invited to take part in a study of what words mean to people. You will see one concept at \
+a time, at most {concepts} in all, and write down what you know about each. A concept takes about \
+{minutes} min.
 
 **Taking part is voluntary.** You may stop at any time without giving a reason. You can also \
 withdraw, during the task or later, with your personal link. This erases everything you wrote.

@@ -27,7 +27,8 @@ from satura.reading.options import MAX_CELL_LENGTH
 MAX_OPTIONS = 300
 _ABOUT = {
     "consent": "Add who runs the study, how to reach them and your ethics approval. Keep the "
-    "paragraph on what is recorded. {concepts} becomes the number of concepts.",
+    "paragraph on what is recorded. {concepts} becomes the number of concepts, and {minutes} "
+    "the minutes for each.",
     "instructions": "If the example is one of your concepts, choose another.",
     "context": "Optional. Shown above every concept; {concept} becomes its name.",
     "practice_concept": "Optional. Shown once before the task. What is written for it is not kept.",

@@ -25,6 +25,7 @@ class Protocol:
 
     language: str
     concepts: int
+    minutes_per_concept: float
     options: TaskOptions
     recruiting: Recruiting
     questions: list[Question]
@@ -45,7 +46,11 @@ class Protocol:
         if (key := (group_id, language, concepts)) not in self._wordings:
             own = self.inherited(language) | self.own(group_id)
             self._wordings[key] = Wording(
-                language or self.language, self.options.preset, own, concepts or self.concepts
+                language or self.language,
+                self.options.preset,
+                own,
+                concepts or self.concepts,
+                self.minutes_per_concept,
             )
         return self._wordings[key]
 
@@ -59,7 +64,8 @@ class Protocol:
 
 
 def protocol_of(session: Session, study: AnyStudy) -> Protocol:
-    stamp = (study.protocol_version, study.language, study.concepts_per_participant)
+    sitting = study.concepts_per_participant, study.minutes_per_concept
+    stamp = (study.protocol_version, study.language, *sitting)
     return db.cache.get(Protocol, study.id, lambda: _load(session, study), stamp)
 
 
@@ -72,6 +78,7 @@ def _load(session: Session, study: AnyStudy) -> Protocol:
     return Protocol(
         study.language,
         study.concepts_per_participant,
+        study.minutes_per_concept,
         options=next(iter(rows(TaskOptions)), TaskOptions(study_id=study.id)),
         recruiting=next(iter(rows(Recruiting)), Recruiting(study_id=study.id)),
         questions=rows(Question, col(Question.position), col(Question.id)),

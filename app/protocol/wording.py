@@ -20,13 +20,20 @@ def default_texts(language: str, preset: Preset) -> dict[str, str]:
 
 class Wording:
     def __init__(
-        self, language: str, preset: Preset, own: Mapping[str, str], concepts: int = 0
+        self,
+        language: str,
+        preset: Preset,
+        own: Mapping[str, str],
+        concepts: int = 0,
+        minutes: float = 1,
     ) -> None:
         defaults = default_texts(language, preset)
         self.language, self.direction = language, direction(language)
         self.machine_translated = defaults != default_texts("en", preset)
+        # Every language that has a translation writes a decimal comma.
+        time = f"{minutes:g}".replace(".", "," if self.machine_translated else ".")
         self._texts = {
-            key: text.replace("{concepts}", str(concepts))
+            key: text.replace("{concepts}", str(concepts)).replace("{minutes}", time)
             for key, text in (defaults | dict(own)).items()
         }
 

@@ -38,8 +38,8 @@ class RoundsForm(Form):
     minutes_per_concept = NumberField(
         "Minutes for each concept",
         [InputRequired(), between(0.1, 60)],
-        description="Time a preview to check both. The standard consent text says that a concept "
-        "takes about a minute: if yours take longer, say so under Texts.",
+        description="Time a preview to check both. The standard consent text tells participants "
+        "how long a concept takes.",
     )
 
     def __init__(self, round_is_open: bool, on_autopilot: bool, **kwargs: Any) -> None:

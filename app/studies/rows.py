@@ -14,6 +14,7 @@ class StudyRow:
     protocol_version: int
     participant_budget: int | None
     concepts_per_participant: int
+    minutes_per_concept: float
     separate_categories: bool
     reservation_minutes: int
     in_rounds: bool

@@ -2,10 +2,11 @@ import re
 
 import pytest
 
+from app.db.transactions import db
 from app.protocol.languages import TRANSLATED, translations
 from app.protocol.models import OwnText, Preset
 from app.protocol.wording import Wording, default_texts
-from app.studies.models import StudyChange
+from app.studies.models import Study, StudyChange
 from tests.app.factories import rows
 
 DEFAULTS = default_texts("en", Preset.PROPERTIES)
@@ -59,3 +60,19 @@ def test_the_task_page_sets_the_preset_and_the_limits(study, client, walker):
     screen = walker.start(study)
     assert "Clue 8" in screen.html and len(screen.boxes) == 8
     assert len(walker.send(screen, *"abcdefgh", action="more").boxes) == 9
+
+
+def test_the_consent_follows_the_length_of_a_sitting(study, client, walker):
+    assert "about 1 min." in walker.enter(study).html
+    for change in ({"concepts_per_participant": 1}, {"minutes_per_concept": 2.5}):
+        with db.write(study.id) as session:
+            session.get_one(Study, study.id).sqlmodel_update(change)
+        page = walker.enter(study).html
+    assert "at most 1 in all" in page and "about 2.5 min." in page
+    client.post(f"/studies/{study.id}/texts", data={"language": "de"})
+    assert "etwa 2,5 Min." in walker.enter(study).html
+
+
+def test_a_studys_own_consent_keeps_its_words():
+    say = Wording("en", Preset.PROPERTIES, {"consent": "Up to {concepts} words, a minute each."}, 4)
+    assert say("consent") == "Up to 4 words, a minute each."

@@ -36,7 +36,7 @@ def test_a_place_is_held_from_the_consent_page_and_the_rest_are_told_before_it(w
     open_by_hand(study, 3, 2)
     screens = [walker.enter(study, sent(n)) for n in range(5)]
     assert [screen.ending for screen in screens] == [None, None, None, "waiting", "waiting"]
-    assert "2 concepts" in screens[0].html
+    assert "at most 2 in all" in screens[0].html
     assert walker.enter(study, sent(0)).step == "consent"
     for screen in screens[:3]:
         assert CODE in walker.finish(walker.send(walker.send(screen))).html
