@@ -29,6 +29,7 @@ from app.review.models import (
     primers,
     recoding_parts,
 )
+from app.review.types.services import hand_type_on
 from app.studies.models import concepts
 from app.studies.samples import mark_concepts_stale
 from app.survey.models import responses
@@ -169,6 +170,8 @@ def merge_into(session: Session, action: Action, code: Code, into_id: int) -> No
     moved = read_decisions(session, ids).values()
     record(session, action, [decision.with_codes({code.id: into_id}) for decision in moved])
     change_code(session, action, code, retired=True, merged_into_id=into_id)
+    if hand_type_on(session, code.id, into_id):
+        action.details = action.details | {"gave_type": True}
 
 
 def split(

@@ -30,6 +30,7 @@ from app.review.models import (
     decisions,
 )
 from app.review.reliability import second_coding
+from app.review.types.services import take_type_back
 from satura.errors import InputError
 
 _undoing = actions.alias("undoing")
@@ -150,6 +151,8 @@ def _restore_code(session: Session, reverse: Action, change: CodeChange) -> None
         raise InputError(f"This step cannot be undone: “{code.label}” has been changed since.")
     if code.merged_into_id:
         mark_users_stale(session, code.study_id, code.merged_into_id)
+        if session.get_one(Action, change.action_id).details.get("gave_type"):
+            take_type_back(session, code.id, code.merged_into_id)
     before = {"label": change.label, "definition": change.definition}
     change_code(session, reverse, code, **before, retired=False, merged_into_id=None)
 

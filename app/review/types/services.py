@@ -131,3 +131,19 @@ def import_types(session: Session, study_id: int, import_id: int, types: Mapping
     ids = add_types(session, study_id, sorted(set(found.values())))
     set_types(session, {id_: ids[kind] for id_, kind in found.items()}, import_id)
     return len(found)
+
+
+def hand_type_on(session: Session, code_id: int, heir_id: int) -> bool:
+    """Give the heir the code's type, unless it has one. Returns whether it got it."""
+    if type_ids(session, [code_id, heir_id]).keys() != {code_id}:
+        return False
+    own = session.run(sa.select(typed_codes).filter_by(code_id=code_id)).one()
+    set_types(session, {heir_id: own.code_type_id}, own.data_import_id)
+    return True
+
+
+def take_type_back(session: Session, code_id: int, heir_id: int) -> None:
+    """Undo `hand_type_on`, unless someone has given the heir another type since."""
+    kinds = type_ids(session, [code_id, heir_id])
+    if kinds.get(code_id) == kinds.get(heir_id):
+        set_types(session, {heir_id: None})

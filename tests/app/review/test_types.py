@@ -5,7 +5,9 @@ from playwright.sync_api import expect
 
 from app.accounts.models import Role
 from app.db.transactions import db
-from app.review.models import Code
+from app.review.codebook.changes import merge
+from app.review.decisions.undo import undo
+from app.review.models import Action, Code
 from app.review.types.models import CodeType
 from app.review.types.services import SCHEMES, choose_scheme
 from tests.app.accessibility import assert_accessible
@@ -107,3 +109,17 @@ def test_ticking_a_code_brings_the_button_for_ticked_codes_on_screen(new_page, s
     page.goto(f"/studies/{study.id}/codebook/types")
     page.get_by_role("checkbox", name="a pet").check()
     expect(page.get_by_role("button", name="Give it to the ticked codes")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("own", ["", "functional", "taxonomic"])
+def test_a_merge_gives_its_type_to_a_survivor_that_has_none(client, owner, study, own):
+    save(client, study, {"a bird": ("", "taxonomic"), "a pet": ("", own)})
+    before, merged = types(study), {"a pet": own or "taxonomic"}
+    ids = [rows(Code, label=label)[0].id for label in ("a bird", "a pet")]
+    with db.write(study.id) as session:
+        step = merge(session, *(session.get_one(Code, id_) for id_ in ids), owner.id).id
+    assert types(study) == merged
+    for after_undo in (before, merged, before):
+        with db.write(study.id) as session:
+            step = undo(session, session.get_one(Action, step), owner.id).undo.id
+        assert types(study) == after_undo
