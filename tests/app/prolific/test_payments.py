@@ -15,6 +15,7 @@ from app.protocol.models import Answer
 from app.quality.services import set_excluded
 from app.recruiters.calls import CallFailed
 from app.recruiters.models import Recruit
+from app.rounds.history import records
 from app.rounds.models import Place
 from app.studies.models import Sample
 from app.survey.models import Participant, Response
@@ -27,6 +28,7 @@ from tests.app.prolific.studies import (
     button,
     participant_of,
     run_round,
+    set_status,
     take_part,
     visit,
     work_out_flags,
@@ -280,3 +282,28 @@ def test_demographics_are_read_in_each_likely_form(content):
 def test_demographics_in_another_form_are_refused(content):
     with pytest.raises(CallFailed, match="could not be read"):
         _read(httpx.Response(200, **content))
+
+
+def test_a_returned_submission_costs_no_fee(study, client, prolific, walker, remote):
+    _, *returning = (take_part(prolific, walker, remote) for _ in range(3))
+    for each in returning:
+        prolific.set_status(each, "RETURNED")
+    visit(study)
+    kept = participant_of(returning[0])
+    with db.write(study.id) as session:
+        set_excluded(session, session.get_one(Participant, kept.id), False, "They wrote", None)
+        record = records(session, study.id)[0]
+    assert (record.finished, record.paid_cents) == (3, record.fee_cents)
+    set_status(client, study, "closed")
+    visit(study)
+    assert "fees leave out 2 participants" in client.get(f"/studies/{study.id}/progress").text
+
+
+def test_a_round_is_not_called_completed_while_someone_is_at_work(
+    study, client, prolific, walker, remote
+):
+    begin(prolific, walker, remote)
+    remote["status"] = "COMPLETED"
+    visit(study)
+    page = client.get(f"/studies/{study.id}/prolific", follow_redirects=True).text
+    assert "no longer recruiting" in page.lower() and "1 still taking part" in page
