@@ -238,7 +238,10 @@ SECTIONS = {
         ),
         "invalid_link_title": Text("Bad link: heading", "This link does not work"),
         "invalid_link": Text(
-            "Bad link", "It may be incomplete or already used. Please ask the person who sent it."
+            "Bad link",
+            "It may be incomplete, out of date or already used. If you had started the study, "
+            "follow the link that first brought you to it. If that does not help, please write to"
+            " the researchers.",
         ),
         "busy_title": Text("Too many arrivals: heading", "Many people are joining right now"),
         "busy": Text("Too many arrivals", "Please try again in a minute."),

@@ -36,6 +36,8 @@ def test_an_unknown_address_says_that_it_does_not_work(walker):
     for url in ("/p/chosen?t=forged", "/p/unknown", "/s/unknown", "/s/%00", "/p/%00"):
         screen = walker.open(url)
         assert (screen.status, screen.ending) == (404, "invalid-link")
+        assert "follow the link that first brought you" in screen.html
+        assert "write to the researchers" in screen.html
 
 
 @pytest.mark.parametrize(
