@@ -50,21 +50,27 @@ def read_concepts(
 
     Without a header, each line is a concept, perhaps a hint in brackets, and perhaps a category
     after a comma, semicolon or tab. "bat (animal)" and "bat (sport)" are two concepts.
-    Bullets and numbering are left out. In `typed` text a comma may as well part two concepts,
-    so there it gives categories only if some are shared.
+    Bullets, numbering and repeats are left out. In `typed` text a comma may as well part two
+    concepts, so there it gives categories only if some are shared.
     """
     entries: dict[str, tuple[int, ConceptEntry]] = {}
-    problems = Problems()
+    problems, repeated = Problems(), {}
     options, notes = options or ReadOptions(), [] if notes is None else notes
     for row, name, hint, category in _concept_rows(source, options, notes, typed):
         entry = ConceptEntry(tidy(name), tidy(hint)) if hint.strip() else parse_concept(name)
         entry = entry._replace(category=tidy(category))
-        first_row, first = entries.setdefault(fold(entry.label), (row, entry))
+        first_row, first = entries.setdefault(key := fold(entry.label), (row, entry))
         if not entry.name:
             problems.add(row, "it names no concept.")
+        elif first.category and entry.category and fold(first.category) != fold(entry.category):
+            problems.add(row, f"“{entry.label}” has another category in row {first_row}. Keep one.")
         elif first_row != row:
-            problems.add(row, f"“{entry.label}” repeats “{first.label}” of row {first_row}.")
+            repeated[key] = f"“{first.label[:40]}”"
+            if not first.category:
+                entries[key] = row, first._replace(category=entry.category)
     problems.check()
+    if repeated:
+        notes.append(f"Listed more than once, and taken once: {named(repeated.values(), 3)}.")
     if not entries:
         raise FileError("The list holds no concepts.")
     return [entry for _, entry in entries.values()]
@@ -166,7 +172,9 @@ def _check_categories(rows: list[Row], delimiter: str, notes: list[str], typed: 
     if not pairs:
         return
     row, name, category = pairs[0]
-    if typed and len({fold(category) for *_, category in pairs}) == len(pairs):
+    # A line that is merely repeated shares its category with no other concept.
+    lines = {(fold(first), fold(second)) for _, first, second in pairs}
+    if typed and len({second for _, second in lines}) == len(lines):
         raise FileError(
             f"Row {row} (“{name[:40]}{delimiter} {category[:40]}”) could be two concepts, or a "
             "concept and its category. Put each concept on a line of its own or, to give "

@@ -61,7 +61,7 @@ def test_a_target_may_be_typed_in_several_ways(client, typed):
         ({"target": "high"}, "such as 0.75"),
         ({"max_lists": "10"}, "below the minimum of 15"),
         ({"min_lists": "1" * 30}, "from 2 to 5,000"),
-        ({"concepts": "dog\nDog"}, "Row 2"),
+        ({"concepts": "dog\tpet\nDog\ttool"}, "Row 2"),
         ({"concepts": "dog, cat"}, "could be two concepts, or a concept and its category"),
         ({"concepts": "word " * 60}, "longer than 200"),
     ],
@@ -179,3 +179,11 @@ def test_a_deletion_that_failed_is_begun_again(owner):
     tasks.sweep()
     settle()
     assert not rows(Study)
+
+
+def test_a_repeated_line_is_taken_once_and_the_page_says_so(client):
+    typed = NEW | {"concepts": "dog\ncat\nDog"}
+    assert (
+        "taken once: “dog”" in client.post("/studies/new", data=typed, follow_redirects=True).text
+    )
+    assert [each.label for each in rows(Concept)] == ["dog", "cat"]

@@ -39,7 +39,7 @@ def test_only_a_real_header_is_left_out(text, labels):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("dog\ncat\n Dog", "Row 3: “Dog” repeats “dog” of row 1"),
+        ("dog\tpet\ncat\tpet\n Dog\ttool", "Row 3: “Dog” has another category in row 1"),
         ("dog, cat, cow", "one concept to a line"),
         (" \n", "empty"),
         ("dog\tanimal\n\tfruit", "Row 2: it names no concept"),
@@ -142,3 +142,14 @@ def test_concept_lists_and_ratings_take_reading_options():
     options = ReadOptions({"concept": "Name", "category": "Kind"}, missing="-99")
     assert read_concepts(data, options=options) == [("dog", "", "animal"), ("fig", "", "fruit")]
     assert read_ratings(data, options=options) == {"size": {"dog": 3}}
+
+
+def test_a_repeated_concept_is_taken_once_with_its_category():
+    found = read_concepts(b"dog\ncat\tpet\n Dog\tpet\ndog", notes := [])
+    assert [(each.label, each.category) for each in found] == [("dog", "pet"), ("cat", "pet")]
+    assert "Listed more than once, and taken once: “dog”." in notes
+
+
+def test_a_repeated_line_does_not_make_its_second_word_a_category():
+    with pytest.raises(InputError, match="could be two concepts"):
+        read_concepts(b"dog, cat\ncow\ndog, cat", typed=True)
