@@ -10,6 +10,7 @@ const MEANINGS = {
 };
 const REASONS = Object.keys(MEANINGS);
 const REMOTE = 0.05;
+const UNRELATED = 0.01;
 // A text that looks compound often resembles the code of one part, so only a surer code comes before its split.
 const SURE_OF_WHOLE = 0.9;
 
@@ -44,7 +45,12 @@ export class Picker {
     Object.assign(this, { creating: false, searching: null, answered: true, failed: false });
     const { invalid, p_new, suggestions } = this;
     // A phrase with a number differs from nearly every code, and five warnings would hide the one that matters.
-    const codes = suggestions.map((code, at) => ({ ...this.codeOption(code), key: `${at + 1}`, remote: at > 0 && code.p < REMOTE }));
+    const codes = suggestions.map((code, at) => ({
+      ...this.codeOption(code),
+      key: `${at + 1}`,
+      remote: at > 0 && code.p < REMOTE,
+      unrelated: at > 0 && code.p < UNRELATED,
+    }));
     const fresh = { label: "New code", note: this.label !== this.text && [quoted(this.label)], key: "N", p: p_new, act: () => this.create() };
     const doubt = invalid && {
       label: `Invalid: ${invalid.reason}`,
@@ -127,7 +133,7 @@ export class Picker {
       el("div", {},
         el("bdi.option-label", {}, option.label),
         option.note && el("span.option-note", {}, " ", option.note),
-        option.difference && el(option.remote ? "span.option-note" : "div.difference", {}, " ", option.difference)),
+        option.difference && !option.unrelated && el(option.remote ? "span.option-note" : "div.difference", {}, " ", option.difference)),
       option.p != null && el("span.num", {}, percent(option.p)),
     )));
     this.select(selected);

@@ -134,16 +134,20 @@ def test_an_earlier_decision_is_revised_and_then_coded_a_second_time(new_page, s
     expect(page.locator("#screen")).to_contain_text("second coding is done")
     page.goto(f"{root}/reliability")
     assert_accessible(page)
+    page.set_viewport_size({"width": 360, "height": 640})
+    phrase, now, second = (each.bounding_box() for each in page.locator("#disagreements td").all())
+    assert phrase["y"] < now["y"] == second["y"] and now["width"] > 140
     page.get_by_role("button", name="loud").click()
     expect(page.get_by_role("heading", name="Disagreements to settle (0)")).to_be_visible()
     assert coding(study) == ["barks: loud", "bites: loud"]
 
 
-def test_only_the_nearest_code_has_a_yellow_warning_about_a_number(new_page, study):
+def test_unrelated_codes_have_no_warning_about_a_number(new_page, study):
     add_list(study, "cat", ["has 4 legs", "purrs", "sleeps"])
     code_phrases(study)
     add_list(study, "dog", ["has 3 legs"])
     page = open_queue(new_page, study)
     at(page, "has 3 legs")
-    expect(page.get_by_role("option").filter(has_text="Differs in a number")).to_have_count(3)
+    expect(page.get_by_role("option").filter(has_text="<1%")).to_have_count(2)
+    expect(page.get_by_role("option").filter(has_text="Differs in a number")).to_have_count(1)
     expect(page.locator("[role=option]:has(.difference)")).to_contain_text("has 4 legs")
