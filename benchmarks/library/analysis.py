@@ -177,7 +177,7 @@ def intervals(sizes=(15, 30, 60)):
     ]
     rng, held = np.random.default_rng(0), defaultdict(lambda: defaultdict(list))
     for T in sizes:
-        for chances in unused:
+        for chances in unused * 4:
             for name, holds in held_intervals(chances, T, rng):
                 held[name][T].append(holds)
     return ([name, *(f"{np.mean(hits[T]):.1%}" for T in sizes)] for name, hits in held.items())
