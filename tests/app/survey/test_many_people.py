@@ -187,6 +187,18 @@ class WithScript(Person):
         with suppress(BrowserError):
             self.tabs[-1].goto(self.rng.choice([self.link, self.address]))
 
+    def close_tab(self, tab):
+        """Leaves the page first: closing a tab in mid-navigation can wait for ever."""
+
+        def has_left():
+            with suppress(BrowserError):
+                tab.goto("about:blank")
+                return True
+
+        wait_until(has_left)
+        self.tabs.remove(tab)
+        tab.close()
+
     def act(self):
         tab = self.rng.choice(self.tabs)
         deed = self.rng.choice(["type"] * 9 + ["send", "send", "reload", "tab", "reply", "request"])
@@ -199,7 +211,7 @@ class WithScript(Person):
                 tab.reload()
         elif deed == "tab":
             if len(self.tabs) > 1:
-                self.tabs.remove(tab), tab.close()
+                self.close_tab(tab)
             self.open_tab()
         else:
             self._faults.append(deed)
@@ -207,7 +219,7 @@ class WithScript(Person):
     def finish(self):
         self._faults.clear()
         while self.tabs:
-            self.tabs.pop().close()
+            self.close_tab(self.tabs[-1])
         self.open_tab()
         [tab] = self.tabs
 
