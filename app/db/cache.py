@@ -32,21 +32,26 @@ class StudyCache:
     ) -> Value:
         """The kept value, or a new one if there is none or it was made under another `stamp`."""
         key = (kind, study_id)
-        entry = self._entries.get(key)
-        if entry is None or entry.stamp != stamp:
-            entry = _Entry(make(), stamp)
+        with self._lock:
+            entry = self._entries.get(key)
+            if entry and entry.stamp == stamp:
+                return self._use(key, entry)
+        made = _Entry(make(), stamp)
         with self._lock:
             # Of two threads that made a value at once, both must use the first.
-            if (kept := self._entries.pop(key, None)) and kept.stamp == stamp:
-                entry = kept
-            entry.used_at = time.monotonic()
-            self._entries[key] = entry
-            self._drop_old(entry.used_at - IDLE_SECONDS)
-        return entry.value
+            entry = self._entries.get(key)
+            return self._use(key, entry if entry and entry.stamp == stamp else made)
 
     def forget(self, study_id: int) -> None:
         with self._lock:
             self._entries = {key: each for key, each in self._entries.items() if key[1] != study_id}
+
+    def _use(self, key: tuple[type, int], entry: _Entry) -> Any:
+        entry.used_at = time.monotonic()
+        self._entries.pop(key, None)
+        self._entries[key] = entry
+        self._drop_old(entry.used_at - IDLE_SECONDS)
+        return entry.value
 
     def _drop_old(self, idle_since: float) -> None:
         while True:
