@@ -9,14 +9,12 @@ import sqlalchemy as sa
 from app.db.transactions import Session
 from app.protocol.models import Answer, AnswerKind, Purpose, Question, answers, questions
 from app.protocol.wording import Wording
+from app.web.fields import AMBIGUOUS_NUMBER
 from coding.normalise import fold
 
 MAX_ANSWER_LENGTH = 2000
 TESTS = (Purpose.SCREENING, Purpose.ATTENTION)
 _NUMBER = re.compile(r"[-+]?\d{1,15}([.,]\d{1,15})?")
-
-# A separator before exactly three digits marks thousands in some countries, decimals in others.
-_AMBIGUOUS_NUMBER = re.compile(r"([-+]?(?!0)\d{1,3})([.,])(\d{3})")
 
 
 def problems_with(
@@ -38,7 +36,7 @@ def _problem(question: Question, text: str, say: Wording) -> str | None:
 
 
 def _problem_with_number(text: str, say: Wording) -> str | None:
-    if ambiguous := _AMBIGUOUS_NUMBER.fullmatch(text):
+    if ambiguous := AMBIGUOUS_NUMBER.fullmatch(text):
         whole, separator, digits = ambiguous.groups()
         decimals = digits.rstrip("0") if digits.endswith("0") else digits + "0"
         decimal = f"{whole}{separator}{decimals}" if decimals else whole

@@ -18,7 +18,8 @@ _LONGEST = 50
 _SPACING = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _DECIMAL = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*(?P<decimals>(?!\1)[.,]\d+)?")
-_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+# A separator before exactly three digits marks thousands in some countries, decimals in others.
+AMBIGUOUS_NUMBER = re.compile(r"([-+]?(?!0)\d{1,3})([.,])(\d{3})")
 
 
 def read_number(typed: str) -> Decimal | None:
@@ -41,7 +42,7 @@ class NumberField(Field):
     input_mode = "decimal"
 
     def read(self, typed: str) -> float:
-        if _AMBIGUOUS.fullmatch(typed):
+        if AMBIGUOUS_NUMBER.fullmatch(typed):
             whole, decimals = re.split("[.,]", typed)
             raise InputError(
                 f"“{typed}” could have thousands or decimals. "
@@ -66,7 +67,7 @@ class NumberField(Field):
         if self.raw_data:
             return self.raw_data[0]
         text = "" if self.data is None else plain(self.data).replace(",", "")
-        return f"{text}0" if _AMBIGUOUS.fullmatch(text) else text
+        return f"{text}0" if AMBIGUOUS_NUMBER.fullmatch(text) else text
 
     def __call__(self, **attributes: Any) -> Any:
         # A phone's number pad has no minus sign.
