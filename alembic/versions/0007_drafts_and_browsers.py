@@ -1,6 +1,7 @@
 """Drafts hold boxes that merge one by one, and a browser without cookies gets a one-time key."""
 
 import hashlib
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -24,8 +25,7 @@ def upgrade() -> None:
         "listing",
         sa.Column("has_late_words", sa.Boolean(), nullable=False, server_default=sa.false()),
     )
-    # A study's own wording of this text promises what no longer happens.
-    op.execute("DELETE FROM owntext WHERE key = 'earlier_draft'")
+    _retire_own_notices()
     connection = op.get_bind()
     drafted = (
         sa.select(*listings.c["id", "draft"], *participants.c["token", "station_token"])
@@ -36,6 +36,19 @@ def upgrade() -> None:
         owners = {hashlib.sha256(token.encode()).hexdigest()[:16] for token in tokens if token}
         drafts = _by_author(pages or [], owners)
         connection.execute(listings.update().filter_by(id=listing_id).values(draft=drafts))
+
+
+def _retire_own_notices() -> None:
+    """A study's own wording of this text promises what no longer happens. Its log keeps it."""
+    texts = sa.table("owntext", *map(sa.column, ("study_id", "key", "text")))
+    at = sa.column("at", sa.DateTime(timezone=True))
+    log = sa.table("studychange", sa.column("study_id"), sa.column("description"), at)
+    outdated = texts.c.key == "earlier_draft"
+    for row in op.get_bind().execute(sa.select(texts).where(outdated)).all():
+        told = f"The upgrade reset “Resuming without the personal link”, which read: {row.text}"
+        entry = {"study_id": row.study_id, "at": datetime.now(UTC), "description": told}
+        op.get_bind().execute(log.insert().values(entry))
+    op.execute(texts.delete().where(outdated))
 
 
 def _by_author(pages: list[dict[str, Any]], owners: set[str]) -> list[dict[str, Any]]:

@@ -9,7 +9,8 @@ from itsdangerous import URLSafeTimedSerializer
 
 from app.db.transactions import db
 from app.operations.migrations import migrate
-from app.studies.models import Study
+from app.protocol.models import OwnText
+from app.studies.models import Study, StudyChange
 from app.survey.models import Participant
 from app.web.factory import create_app
 from tests.app.factories import rows
@@ -42,6 +43,8 @@ def upgraded(empty, tmp_path):  # noqa: F811
     with db.exclusive() as connection:
         for statement in (
             "DELETE FROM response WHERE listing_id = 1",
+            "INSERT INTO owntext (id, study_id, key, text) "
+            "VALUES (99, 1, 'earlier_draft', 'We will add it.')",
             "UPDATE listing SET state = 'expired', draft = :draft, shown_at = ended_at "
             "WHERE id = 1",
             "UPDATE participant SET token = 'mine', progress = 'active', finished_at = NULL "
@@ -78,3 +81,8 @@ def test_an_old_address_from_before_consent_admits_each_visitor_anew(app, study,
         assert browser.send(browser.visit(f"/p/shared?t={ticket}")).step == "instructions"
     assert len(rows(Participant)) == 3
     assert new_browser().open(f"/p/shared?t={ticket}").step == "instructions"
+
+
+def test_a_studys_outdated_notice_is_kept_in_its_log(upgraded):
+    assert not rows(OwnText, key="earlier_draft")
+    assert any(each.description.endswith("read: We will add it.") for each in rows(StudyChange))
