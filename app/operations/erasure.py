@@ -9,9 +9,9 @@ from app.db.columns import now
 from app.db.transactions import Session, db, in_batches
 from app.exchange.models import imports
 from app.jobs.models import UPLOAD_KINDS, Job, JobStatus, job_chunks, jobs
+from app.jobs.queue import process_settings
 from app.operations.backup_erasure import erase_from_backups
 from app.operations.backups import BackupsInUse, holding_backups
-from app.operations.services import data_folder
 from app.retractions.ledger import ids_by_identity
 from app.retractions.models import Retraction, RetractionKind, retractions
 from app.studies.models import studies
@@ -34,9 +34,10 @@ def finish_erasures() -> None:
     ready = [entry for entry in unfinished_erasures() if _remove_from_database(entry)]
     if not ready or not db.empty_log() or not _may_rewrite(ready):
         return
+    data = process_settings().data
     try:
-        with holding_backups(data_folder(), wait=False):
-            erase_from_backups(data_folder())
+        with holding_backups(data, wait=False):
+            erase_from_backups(data)
     except BackupsInUse:
         return
     db.rewrite()

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from app.db.columns import now
 from app.db.transactions import db
 from app.features import feature_modules
-from app.jobs.queue import SWEEP_SECONDS, celery, configure_queue
+from app.jobs.queue import SWEEP_SECONDS, configure_queue
 from app.operations.models import ServerValue, server_values
 from app.settings import IN_PROCESS_BROKER, Settings
 from satura.errors import InputError
@@ -31,12 +31,6 @@ def connect(settings: Settings) -> None:
         require_cluster_extra("redis")
     db.open(settings.database)
     configure_queue(settings)
-    celery.conf.data_folder = settings.data
-
-
-def data_folder() -> Path:
-    """The one that this process was connected with, for tasks, which are given no settings."""
-    return celery.conf.data_folder
 
 
 def require_cluster_extra(package: str) -> None:
