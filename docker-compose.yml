@@ -78,6 +78,8 @@ services:
   beat:
     <<: *satura
     command: [satura, beat]
+    # It rewrites the backups after an erasure.
+    volumes: [backups:/data]
     healthcheck: *sweep-check
 
   proxy:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from sqlmodel import col, select
 
 from app.db.transactions import db
 from app.jobs.models import jobs
-from app.operations.backups import BACKUPS, copy_pages, drafting, upgraded_copy
+from app.jobs.queue import SWEEP_SECONDS
+from app.operations.backups import BACKUPS, copy_pages, drafting, holding_backups, upgraded_copy
 from app.operations.models import server_values
 from app.operations.reapplying import reapply
 from app.retractions.ledger import ids_by_identity
@@ -38,6 +40,23 @@ def erase_from_backups(data: Path) -> None:
                 _rewrite(backup.resolve(), erasures)
         except (InputError, OSError, sa.exc.DatabaseError):
             logger.warning("%s cannot be rewritten, and may hold erased data. Delete it.", backup)
+
+
+def keep_backups_erased(data: Path) -> None:
+    """Follow the ledger for ever, in a process whose data folder the workers may not see."""
+    newest = sa.select(sa.func.count(), sa.func.max(retractions.c.at))
+    applied = None
+    while True:
+        try:
+            with db.read() as session:
+                latest = session.run(newest.where(retractions.c.kind.in_(ERASURES))).one()
+            if latest != applied:
+                with holding_backups(data):
+                    erase_from_backups(data)
+                applied = latest
+        except (InputError, sa.exc.SQLAlchemyError):
+            logger.warning("The backups could not be checked for erased data. Trying again.")
+        time.sleep(SWEEP_SECONDS)
 
 
 def _possible_backups(data: Path) -> list[Path]:

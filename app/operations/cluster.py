@@ -1,11 +1,13 @@
 """The processes of a server that is spread over PostgreSQL and Redis."""
 
+import threading
 from typing import Any
 
 from flask import Flask
 
 from app.db.transactions import db
-from app.jobs.queue import celery
+from app.jobs.queue import celery, process_settings
+from app.operations.backup_erasure import keep_backups_erased
 from app.operations.logs import configure_logging
 from app.operations.migrations import connect_to_existing
 from app.settings import IN_PROCESS_BROKER, Settings
@@ -58,5 +60,7 @@ def _gunicorn_options(address: str, processes: int) -> dict[str, Any]:
 def run_beat() -> None:
     from celery.beat import Scheduler, Service
 
+    data = process_settings().data
+    threading.Thread(target=keep_backups_erased, args=(data,), daemon=True).start()
     # This scheduler keeps nothing on disk.
     Service(celery, scheduler_cls=Scheduler).start()

@@ -64,6 +64,7 @@ def test_only_the_proxy_is_exposed_and_whatever_scales_keeps_nothing():
     for name in ("web", "worker"):
         assert not {"volumes", "container_name"} & services[name].keys()
         assert services[name]["depends_on"]["migrate"]["condition"].endswith("successfully")
+    assert services["beat"]["volumes"] == services["migrate"]["volumes"]
     assert re.findall(r"(?m)^USER (.*)", (ROOT / "Dockerfile").read_text()) == ["satura"]
 
 

@@ -29,7 +29,7 @@ from tests.app.operations.erased import files_holding, finish
 from tests.app.review.coder import Coder
 from tests.app.survey.protocols import add_question, change
 from tests.app.survey.walker import Walker
-from tests.harness.servers import environment_for
+from tests.harness.servers import Process, environment_for, wait_until
 
 sqlite_only = pytest.mark.skipif(ON_CLUSTER, reason="concerns SQLite's files")
 own_folder = pytest.mark.skipif(ON_CLUSTER, reason="a separate worker has another data folder")
@@ -165,6 +165,18 @@ def test_a_rewritten_backup_keeps_everyone_else_and_its_date(database, study):
     restore(later, database.data)
     finish()
     assert [each.text for each in rows(Response)] == ["barks"]
+
+
+@pytest.mark.skipif(not ON_CLUSTER, reason="needs SATURA_TEST_CLUSTER=1")
+def test_beat_reaches_backups_that_no_worker_can_see(database, study, tmp_path):
+    leaving = add_list(study, "dog", ["zebra"])
+    add_list(study, "dog", ["barks"])
+    backup = back_up_into(database.data, "backup")
+    assert b"zebra" in backup.read_bytes()
+    with Process(["beat"], database, log=tmp_path / "beat.log"):
+        withdraw(study.id, leaving.id)
+        wait_until(lambda: b"zebra" not in backup.read_bytes())
+    assert b"barks" in backup.read_bytes()
 
 
 @own_folder
