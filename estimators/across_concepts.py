@@ -177,14 +177,13 @@ def _strengths(cells: Cells, share: Array) -> Array:
     spread = np.bincount(columns, values**2) - sums**2 / n
     spread[spread < 1e-12] = np.inf
     # Two properties that share no concept add to no strength, so the products can stay sparse.
-    pairs = (matrix.T @ matrix).tocoo()
-    a, b = pairs.coords
+    pairs = matrix.T.tocsr() @ matrix
+    a, b = pairs.tocoo().coords
     shared = (pairs.data - sums[a] * sums[b] / n) ** 2 / (spread[a] * spread[b])
-    counts = (shared >= LEAST_SHARED_VARIANCE) & (a != b)
-    ties = csr_array((100 * shared[counts], (a[counts], b[counts])), pairs.shape)
-    totals = matrix.sign() @ ties
-    totals.sort_indices()
-    strength[used] = totals[rows, columns]
+    pairs.data = 100 * shared * ((shared >= LEAST_SHARED_VARIANCE) & (a != b))
+    pairs.eliminate_zeros()
+    # Looking cells up is slow unless they are in order, and converting orders them without a sort.
+    strength[used] = (matrix.sign() @ pairs).tocsc()[rows, columns]
     return strength
 
 
