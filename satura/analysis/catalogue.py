@@ -32,6 +32,12 @@ class Analysis(NamedTuple):
     # Whether it leaves out the responses with no code, which otherwise count as singletons.
     coded_only: bool = False
 
+    def applies_to(self, samples: Samples) -> bool:
+        """Whether they have what it `needs`. Asking does not import the analysis."""
+        has = {"": True, "groups": samples.groups[1:], "types": samples.types}
+        has |= {"ratings": samples.options.ratings, "earlier": samples.options.earlier}
+        return bool(has[self.needs])
+
     def run(self, samples: Samples) -> Result:
         result: Result = self._module("computations").run(samples)
         result.draw = self.figures

@@ -32,9 +32,7 @@ def write_report(
     progress: Progress = no_progress,
 ) -> str:
     samples = Samples(dataset, options)
-    has = {"": True, "groups": samples.groups[1:], "types": samples.types}
-    has |= {"ratings": options.ratings, "earlier": options.earlier}
-    chosen = [each for each in ANALYSES.values() if has[each.needs]]
+    chosen = [each for each in ANALYSES.values() if each.applies_to(samples)]
     sections = []
     results: dict[str, Result] = {}
     for done, analysis in enumerate(chosen):

@@ -66,9 +66,10 @@ def published_files(
     results = {"norms": ANALYSES["norms"].run(samples)}
     samples.progress = no_progress
     for done, name in enumerate(name for name in TABLES if name != "norms"):
-        # The data may not allow it: a table of frequencies has no lists to split, for example.
-        with suppress(InputError):
-            results[name] = ANALYSES[name].run(samples)
+        if ANALYSES[name].applies_to(samples):
+            # The data may still not allow it: a table of frequencies has no lists to split.
+            with suppress(InputError):
+                results[name] = ANALYSES[name].run(samples)
         progress(0.3 + 0.1 * done)
     results = {name: _as_published(name, results[name]) for name in TABLES if name in results}
     data = browsing_data(samples, results["norms"])
