@@ -70,12 +70,12 @@ class Course:
             lists, state, coverage(counts), float(self._true_coverage[lists]), counts.U
         )
 
-    def stop(self, rule: Rule, earliest: int = 0) -> StoppedSample:
-        """Where `rule` stops with every list coded at once, if not before `earliest` lists."""
+    def stop(self, rule: Rule) -> StoppedSample:
+        """Where `rule` stops with every list coded at once."""
         if rule.max_lists > self.lists:
             raise ValueError(f"The rule allows more than the {self.lists} lists drawn.")
         first_stage = self.first_stage(rule, self.lists)
-        for counts in self.history(max(rule.fewest_lists, earliest)):
+        for counts in self.history(rule.fewest_lists):
             if rule.max_lists < counts.T:
                 break
             if has_enough(rule, counts, counts.T, first_stage):
