@@ -12,7 +12,7 @@ from coding.normalise import fold
 from coding.suggester import Suggester, Suggestion
 from satura.dataset import Dataset, Response
 from satura.output.tables import Table
-from satura.progress import Progress
+from satura.progress import Progress, part_of
 from satura.reading.grids import Source
 from satura.reading.header import Sheet
 from satura.reading.options import ReadOptions
@@ -87,11 +87,9 @@ def suggestion_table(
     asked = [(fold(one.concept), one.text) for _, one in uncoded.rows if one]
     encoded = _ENCODING_SHARE if encoder else 0
     fitted = encoded + _FITTING_SHARE * (1 - encoded)
-    suggester.prepare((text for _, text in asked), lambda share: progress(encoded * share))
-    suggester.fit(seed, lambda share: progress(encoded + (fitted - encoded) * share))
-    found = suggester.suggest_each(
-        asked, len(RANKS), progress=lambda share: progress(fitted + (1 - fitted) * share)
-    )
+    suggester.prepare((text for _, text in asked), part_of(progress, 0, encoded))
+    suggester.fit(seed, part_of(progress, encoded, fitted))
+    found = suggester.suggest_each(asked, len(RANKS), progress=part_of(progress, fitted, 1))
     cells = map(_cells, found)
     rows = (
         [*row, *(next(cells) if response else [None] * len(ADDED))]
