@@ -7,12 +7,11 @@ from html import escape
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+from coding.normalise import fold
 from satura.output.notebook import data_frame, table_html
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-from coding.normalise import fold
 
 
 class SampleKey(NamedTuple):

@@ -8,5 +8,5 @@ from coding.words import unaccented
 
 @lru_cache(maxsize=1 << 15)
 def alphabetical(name: str) -> tuple[str, str]:
-    """A sort key. Accents only settle ties. In SQL, use `app.database.alphabetically`."""
+    """A sort key. Accents only settle ties. In SQL, use `app.db.sorting.alphabetically`."""
     return unaccented(key := fold(name)), key
