@@ -64,6 +64,10 @@ def upgrade() -> None:
     op.create_index(
         "ix_prolific_submission_participant_id", "prolific_submission", ["participant_id"]
     )
+    op.add_column(
+        "participant",
+        sa.Column("is_unpaid", sa.Boolean(), nullable=False, server_default=sa.false()),
+    )
     _remember_each_pause()
 
 

@@ -41,7 +41,8 @@ class Outcome(StrEnum):
 AT_WORK = (Outcome.RESERVED, Outcome.ACTIVE)
 UNSETTLED = (*AT_WORK, Outcome.AWAITING_REVIEW)
 TAKES_A_PLACE = (*UNSETTLED, Outcome.APPROVED)
-LEFT = (Outcome.RETURNED, Outcome.TIMED_OUT, Outcome.REJECTED)
+UNPAID = (Outcome.RETURNED, Outcome.REJECTED)
+LEFT = (*UNPAID, Outcome.TIMED_OUT)
 APPROVABLE = (Outcome.AWAITING_REVIEW, Outcome.TIMED_OUT)
 # Stored as a participant's reason for exclusion.
 RETURN_REASON = "Returned their submission on Prolific"

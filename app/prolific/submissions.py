@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import sqlalchemy as sa
-from sqlmodel import col, select
+from sqlmodel import select
 
 from app.db.transactions import Session, db
 from app.prolific.api import RemoteSubmission
@@ -13,6 +13,7 @@ from app.prolific.models import (
     LEFT,
     RETURN_REASON,
     TAKES_A_PLACE,
+    UNPAID,
     UNSETTLED,
     Outcome,
     Posting,
@@ -74,10 +75,11 @@ def _update(
 
 
 def _act_on(session: Session, participant: Participant, remote: RemoteSubmission) -> None:
-    theirs = select(Submission.id).filter_by(participant_id=participant.id)
+    theirs = session.exec(select(Submission.status).filter_by(participant_id=participant.id)).all()
+    participant.is_unpaid = all(status in UNPAID for status in theirs)
     if remote.status in LEFT:
         # Giving up a second submission does not withdraw the first.
-        if session.exec(theirs.where(col(Submission.status).in_(TAKES_A_PLACE))).first():
+        if any(status in TAKES_A_PLACE for status in theirs):
             return
         free_place(session, participant.study_id, Recruiter.PROLIFIC, remote.participant_id)
         if remote.status == Outcome.RETURNED and participant.progress != Progress.WITHDRAWN:

@@ -7,7 +7,6 @@ import sqlalchemy as sa
 from sqlmodel import col, select
 
 from app.db.transactions import Session
-from app.prolific.models import RETURN_REASON, TAKES_A_PLACE, Outcome, submissions
 from app.rounds.models import Offer, Round, offers, rounds
 from app.studies.models import groups
 from app.survey.models import participants
@@ -20,13 +19,6 @@ _LATEST = (
     .select_from(rounds.join(offers))
     .where(rounds.c.study_id == sa.bindparam("study_id"))
     .where(rounds.c.number == _LATEST_NUMBER.correlate(None).scalar_subquery())
-)
-_SUBMITTERS = sa.select(submissions.c.participant_id)
-# The reason for exclusion outlasts a submission's record, which goes when the ids are erased.
-_RETURNED = (participants.c.exclusion_reason == RETURN_REASON) | participants.c.id.in_(
-    _SUBMITTERS.filter_by(status=Outcome.RETURNED).except_(
-        _SUBMITTERS.where(submissions.c.status.in_(TAKES_A_PLACE))
-    )
 )
 
 
@@ -79,18 +71,22 @@ class Record(NamedTuple):
     fee_cents: int
     currency: str
     finished: int
-    # Those who finished and then returned their submission on Prolific, and so get no fee.
-    returned: int
+    # Those of them whose submission on Prolific was returned or rejected.
+    unpaid: int
+
+    @property
+    def paid(self) -> int:
+        return self.finished - self.unpaid
 
     @property
     def paid_cents(self) -> int:
-        return (self.finished - self.returned) * self.fee_cents
+        return self.paid * self.fee_cents
 
 
 def records(session: Session, study_id: int) -> list[Record]:
     done = (
         sa.select(*participants.c["round_id", "group_id"], sa.func.count().label("finished"))
-        .add_columns(sa.func.count().filter(_RETURNED).label("returned"))
+        .add_columns(sa.func.count().filter(participants.c.is_unpaid).label("unpaid"))
         .where(participants.c.study_id == study_id, participants.c.finished_at.is_not(None))
         .group_by(*participants.c["round_id", "group_id"])
         .subquery()
@@ -101,7 +97,7 @@ def records(session: Session, study_id: int) -> list[Record]:
         .add_columns(*rounds.c["opened_at", "ended_at"])
         .add_columns(*offers.c["participants", "concepts_each", "minutes", "fee_cents"])
         .add_columns(rounds.c.currency, sa.func.coalesce(done.c.finished, 0))
-        .add_columns(sa.func.coalesce(done.c.returned, 0))
+        .add_columns(sa.func.coalesce(done.c.unpaid, 0))
         .select_from(rounds.join(offers).join(groups).outerjoin(done, its_own))
         .where(rounds.c.study_id == study_id)
         .order_by(rounds.c.number, offers.c.group_id)

@@ -24,6 +24,7 @@ from app.studies.models import Sample, Study, concepts, rule_for, samples
 from app.studies.places import paid_participants
 from app.studies.samples import any_stale
 from app.studies.services import log_change, set_sample_closed
+from app.survey.models import participants
 from estimators.model.futures import Standing
 from estimators.ranges import Range
 from estimators.rounds.planner import RoundPlan, Spent, Terms, plan_round
@@ -91,11 +92,20 @@ def _basis(session: Session, study: Study) -> Basis:
     found = session.run(totals.where(samples.c.study_id == study.id)).one()._asdict()
     coding, lists = found.pop("coding"), found.pop("lists")
     is_open = current_round(session, study.id) is not None
+    unpaid = sa.select(sa.func.count()).where(
+        participants.c.study_id == study.id, participants.c.is_unpaid
+    )
+    between_rounds = not is_open and (
+        lists,
+        samples_to_code(session, study.id) == 0,
+        # A rejection changes no list, but gives a place back to the budget.
+        session.run(unpaid.where(participants.c.finished_at.is_not(None))).scalar_one(),
+    )
     terms = (
         *(_FORMAT, found, rule_for(study), design_of(session, study)),
         *(float(study.hourly_rate), study.currency, _shares_link(session, study)),
         len(rounds_of(session, study.id)),
-        None if is_open else (lists, samples_to_code(session, study.id) == 0),
+        between_rounds,
     )
     return Basis(hashlib.sha256(repr(terms).encode()).hexdigest(), str(coding))
 
@@ -182,7 +192,7 @@ def _situation(session: Session, study: Study) -> _Situation:
 def spent_so_far(session: Session, study: Study) -> Spent:
     """An open round counts in full."""
     past, sitting = records(session, study.id), design_of(session, study).sitting
-    people = [each.finished if each.ended_at else max(each.finished, each.places) for each in past]
+    people = [each.paid if each.ended_at else max(each.paid, each.places) for each in past]
     minutes = sum(count * each.minutes for count, each in zip(people, past, strict=True))
     rolling = paid_participants(session, study.id, outside_rounds=True)
     return Spent(

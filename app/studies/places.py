@@ -83,7 +83,7 @@ def round_refusal(
 
 def paid_participants(session: Session, study_id: int, outside_rounds: bool = False) -> int:
     """Those who have finished or are taking part now. Excluding one does not get the fee back."""
-    spent = sa.or_(
+    spent = ~participants.c.is_unpaid & sa.or_(
         participants.c.progress == Progress.FINISHED,
         participants.c.finished_at.is_not(None),
         participants.c.holds_until.is_not(None),

@@ -90,6 +90,8 @@ class Participant(SQLModel, table=True):
     # withdrawn and an import that has not finished.
     included: bool = True
     exclusion_reason: str | None = None
+    # Their recruiter pays them nothing: each of their submissions was returned or rejected.
+    is_unpaid: bool = False
     started_at: datetime = created()
     finished_at: datetime | None = None
     # When their reservations expire, unless they act again first.

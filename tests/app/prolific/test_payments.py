@@ -17,7 +17,9 @@ from app.recruiters.calls import CallFailed
 from app.recruiters.models import Recruit
 from app.rounds.history import records
 from app.rounds.models import Place
-from app.studies.models import Sample
+from app.rounds.proposals import propose, spent_so_far
+from app.studies.models import Sample, Study
+from app.studies.places import paid_participants
 from app.survey.models import Participant, Response
 from satura.progress import no_progress
 from tests.app.factories import code_phrases, make_account, rows, settle
@@ -33,6 +35,7 @@ from tests.app.prolific.studies import (
     visit,
     work_out_flags,
 )
+from tests.app.survey.protocols import change
 
 
 @pytest.fixture
@@ -297,6 +300,36 @@ def test_a_returned_submission_costs_no_fee(study, client, prolific, walker, rem
     set_status(client, study, "closed")
     visit(study)
     assert "fees leave out 2 participants" in client.get(f"/studies/{study.id}/progress").text
+
+
+def spending(study):
+    """The fees of the rounds, and the people and minutes that count against the budget."""
+    with db.read() as session:
+        spent = spent_so_far(session, study)
+        assert spent.participants == paid_participants(session, study.id)
+        return sum(each.paid_cents for each in records(session, study.id)), *spent[1:]
+
+
+@pytest.mark.parametrize("status", ["RETURNED", "REJECTED"])
+def test_someone_who_is_not_paid_costs_nothing_even_once_erased(
+    study, client, prolific, walker, status
+):
+    change(Study, study.id, participant_budget=2)
+    unpaid, _ = (take_part(prolific, walker, e) for e in run_round(client, prolific, study, 1))
+    visit(study)
+    settle()
+    assert spending(study) == (120, 2, 8) and propose(study.id).participants == 0
+    for now, expected in ((status, 1), ("AWAITING REVIEW", 2), (status, 1)):
+        prolific.set_status(unpaid, now)
+        client.post(f"/studies/{study.id}/prolific/check")
+        visit(study)
+        settle()
+        assert spending(study) == (60 * expected, expected, 4 * expected)
+        assert propose(study.id).participants == 2 - expected
+    client.post(f"/studies/{study.id}/participants/{participant_of(unpaid).id}/erase")
+    button(client, f"/studies/{study.id}/recruiting", "Erase the ids").send()
+    visit(study)
+    assert len(rows(Submission)) == 1 and spending(study) == (60, 1, 4)
 
 
 def test_a_round_is_not_called_completed_while_someone_is_at_work(
