@@ -91,8 +91,7 @@ def _holds(connection: sa.Connection, entry: Retraction, study_id: int, has_ledg
         return not finished
     if not entry.subject:
         return True
-    pseudonym = entry.details.get("pseudonym", entry.subject)
-    person = sa.select(participants.c.id).filter_by(study_id=study_id, pseudonym=pseudonym)
+    person = sa.select(participants.c.id).filter_by(study_id=study_id, pseudonym=entry.pseudonym)
     if entry.kind == RetractionKind.WITHDRAWAL:
         person = person.where(participants.c.progress != Progress.WITHDRAWN)
     return connection.scalar(person) is not None

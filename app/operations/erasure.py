@@ -1,6 +1,6 @@
 """Finishes an erasure, by removing the copies: in jobs, in backups and in SQLite's own files."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 from sqlmodel import select
@@ -15,7 +15,7 @@ from app.operations.backups import BackupsInUse, holding_backups
 from app.retractions.ledger import ids_by_identity
 from app.retractions.models import Retraction, RetractionKind, retractions
 from app.studies.models import studies
-from app.survey.models import participants
+from app.survey.models import Source, participants
 
 # Rewriting the database holds up every save, for longer the larger it is. While participants are
 # at work, a larger database therefore waits, and one rewrite serves the erasures of that time.
@@ -61,23 +61,32 @@ def _remove_from_database(entry: Retraction) -> bool:
 
 
 def _jobs_that_may_hold(session: Session, entry: Retraction) -> list[Job]:
-    """The study's earlier jobs, other studies' that drew on it, and every earlier upload.
+    """The study's earlier jobs, other studies' that drew on it, and uploads in any study.
 
     An upload may be an export of the study, in a format that cannot be searched.
     """
     earlier = jobs.c.created_at <= entry.at
     primed = sa.select(imports.c.study_id).filter_by(source_study_id=entry.study_id)
-    uploads = sa.select(jobs.c.id).where(earlier, jobs.c.kind.in_(UPLOAD_KINDS)).correlate(None)
     drew_on_it = sa.or_(
         jobs.c.study_id == entry.study_id,
         jobs.c.study_id.in_(primed),
         jobs.c.arguments["versus"].as_integer() == entry.study_id,
-        jobs.c.kind.in_(UPLOAD_KINDS),
     )
-    read_an_upload = jobs.c.arguments["holder_id"].as_integer().in_(uploads)
+    uploads = sa.select(jobs.c.id).where(earlier, jobs.c.kind.in_(UPLOAD_KINDS)).correlate(None)
+    holder_id = jobs.c.arguments["holder_id"].as_integer()
+    has_upload = jobs.c.id.in_(uploads) | holder_id.in_(uploads)
+    too_old = uploads.where(jobs.c.created_at < _consented_at(entry))
+    may_be_export = sa.func.coalesce(holder_id, jobs.c.id).not_in(too_old)
+    suspect = (drew_on_it & (earlier | has_upload)) | (has_upload & may_be_export)
     has_file = sa.exists().where(job_chunks.c.job_id == jobs.c.id)
-    found = session.exec(select(Job, has_file).where((earlier & drew_on_it) | read_an_upload))
+    found = session.exec(select(Job, has_file).where(suspect))
     return [job for job, file in found if file or not _only_reports(job)]
+
+
+def _consented_at(entry: Retraction) -> sa.ScalarSelect[datetime]:
+    """When the erased person consented. Null for a whole study, and for someone from a file."""
+    person = {"study_id": entry.study_id, "pseudonym": entry.pseudonym, "source": Source.LIVE}
+    return sa.select(participants.c.started_at).filter_by(**person).scalar_subquery()
 
 
 def _only_reports(job: Job) -> bool:

@@ -46,5 +46,10 @@ class Retraction(SQLModel, table=True):
     # False while copies of the erased data may still be on disk.
     finished: bool = True
 
+    @property
+    def pseudonym(self) -> str:
+        """Whose data an erasure concerns. Empty if it concerns the whole study."""
+        return self.details.get("pseudonym", self.subject)
+
 
 retractions = table_of(Retraction)

@@ -112,6 +112,25 @@ def test_studies_primed_from_this_one_lose_the_text_too(database, owner, study, 
     assert files_holding(database, "zebra") == []
 
 
+def test_another_studys_upload_stays_if_it_is_older_than_the_words(database, client, owner, study):
+    other, table = make_study(owner, name="Another"), "participant,concept,response\nAda,dog,{}\n"
+    older = upload(client, other, "older.csv", table.format("barks").encode())
+    leaving = add_list(study, "dog", ["zebra"])
+    upload(client, other, "export.csv", table.format("zebra").encode())
+    withdraw(study.id, leaving.id)
+    assert files_holding(database, "zebra") == []
+    confirm(client, older, coded="yes")
+    assert [each.text for each in rows(Response)] == ["barks"]
+
+
+def test_an_imported_participants_file_goes_from_every_study(database, client, owner, study):
+    table = b"participant,concept,response\nAda,dog,zebra\n"
+    upload(client, make_study(owner, name="Another"), "pilot.csv", table)
+    confirm(client, upload(client, study, "pilot.csv", table), coded="yes")
+    withdraw(study.id, rows(Participant)[0].id)
+    assert files_holding(database, "zebra") == []
+
+
 def test_an_imported_participant_goes_with_their_codes_and_name(database, client, study):
     table = b"participant,concept,response\nAda Quagga,dog,zebra stripes\nBo,dog,barks\n"
     preview = upload(client, study, "pilot.csv", table)
