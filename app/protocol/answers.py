@@ -66,7 +66,7 @@ def store_answers(
     return all(verdicts[each.id] for each in asked if each.purpose == Purpose.SCREENING)
 
 
-def answers_in(study_id: int) -> sa.Select[Any]:
+def answers_in(study_id: int | sa.ColumnElement[int]) -> sa.Select[Any]:
     """A study's answers in the order asked, each with its question's prompt and purpose."""
     return (
         sa.select(
@@ -79,5 +79,5 @@ def answers_in(study_id: int) -> sa.Select[Any]:
     )
 
 
-def failed_checks(study_id: int) -> sa.Select[Any]:
+def failed_checks(study_id: int | sa.ColumnElement[int]) -> sa.Select[Any]:
     return answers_in(study_id).where(questions.c.purpose == Purpose.ATTENTION, ~answers.c.passed)

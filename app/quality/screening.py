@@ -2,9 +2,9 @@
 
 import time
 from collections import defaultdict
-from datetime import timedelta
+from datetime import datetime, timedelta
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -25,9 +25,23 @@ _REST_FACTOR = 50
 _MIN_REST = timedelta(seconds=10)
 _LARGEST_DROPS = 10
 
+
+class _Response(NamedTuple):
+    listing_id: int
+    participant_id: int
+    shown_at: datetime | None
+    ended_at: datetime | None
+    away_ms: int | None
+    pasted_characters: int | None
+    untyped_characters: int | None
+    phrase_id: int
+    characters: int
+    outcome: DecisionOutcome | None
+
+
 _RESPONSES = (
     sa.select(
-        *listings.c["id", "participant_id", "shown_at", "ended_at", "duration_ms"],
+        *listings.c["id", "participant_id", "shown_at", "ended_at"],
         *listings.c["away_ms", "pasted_characters", "untyped_characters"],
         responses.c.phrase_id,
         sa.func.length(responses.c.text).label("characters"),
@@ -42,7 +56,7 @@ _RESPONSES = (
 )
 
 
-def _version(study_id: Any) -> sa.ColumnElement[int]:
+def _version(study_id: int | sa.ColumnElement[int]) -> sa.ColumnElement[int]:
     """Grows with every change to what the flags rest on."""
     changes = sa.select(sa.func.coalesce(sa.func.sum(samples.c.data_version), 0))
     failures = failed_checks(study_id).with_only_columns(sa.func.count()).order_by(None)
@@ -110,8 +124,10 @@ def _findings(session: Session, study_id: int) -> list[tuple[int, Finding]]:
 
 def _list_facts(session: Session, concept_id: int) -> list[ListFacts]:
     by_listing: dict[int, ListFacts] = {}
-    for row in session.run(_RESPONSES, {"concept_id": concept_id}).all():
-        facts = by_listing.get(row.id) or by_listing.setdefault(row.id, _new_facts(row))
+    for row in map(_Response._make, session.run(_RESPONSES, {"concept_id": concept_id}).all()):
+        if row.listing_id not in by_listing:
+            by_listing[row.listing_id] = _new_facts(row)
+        facts = by_listing[row.listing_id]
         facts.responses += 1
         facts.characters += row.characters
         facts.invalid += row.outcome == DecisionOutcome.INVALID
@@ -119,10 +135,10 @@ def _list_facts(session: Session, concept_id: int) -> list[ListFacts]:
     return list(by_listing.values())
 
 
-def _new_facts(row: Any) -> ListFacts:
+def _new_facts(row: _Response) -> ListFacts:
     # The server's own clock cannot be fooled, and needs no script.
-    timed = row.shown_at and row.ended_at
-    duration = (row.ended_at - row.shown_at) // timedelta(milliseconds=1) if timed else None
+    start, end = row.shown_at, row.ended_at
+    duration = (end - start) // timedelta(milliseconds=1) if start and end else None
     return ListFacts(
         row.participant_id, duration, row.away_ms, row.pasted_characters, row.untyped_characters
     )

@@ -1,7 +1,6 @@
 """Excluding and restoring participants, and coverage without the flagged."""
 
 from collections.abc import Sequence, Set
-from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import col, update
@@ -17,21 +16,28 @@ from estimators.counts import count, tally
 from estimators.coverage import coverage
 from satura.errors import InputError
 
+_PEOPLE = sa.func.count(flags.c.participant_id.distinct())
+
 
 def flagged_participants(session: Session, study_id: int) -> set[int]:
     """The flagged who still count."""
-    return set(session.run(open_flags(study_id, flags.c.participant_id)).scalars())
+    return set(session.run(_open_flags(study_id)).scalars())
 
 
 def count_flagged(session: Session, study_id: int) -> int:
-    people = sa.func.count(flags.c.participant_id.distinct())
-    return session.run(open_flags(study_id, people)).scalar_one()
+    return session.run(_open_flags(study_id).with_only_columns(_PEOPLE)).scalar_one()
 
 
-def open_flags(study_id: int, *columns: Any) -> sa.Select[Any]:
+def count_by_kind(session: Session, study_id: int) -> dict[str, int]:
+    """How many of those who still count have each kind of flag."""
+    kinds = _open_flags(study_id).with_only_columns(flags.c.kind, _PEOPLE)
+    return dict(session.run(kinds.group_by(flags.c.kind).order_by(flags.c.kind)).all())
+
+
+def _open_flags(study_id: int) -> sa.Select[int]:
     """An exclusion settles a participant's flags."""
     left_out = sa.select(participants.c.id).filter_by(study_id=study_id).where(LEFT_OUT)
-    own = sa.select(*columns).where(flags.c.study_id == study_id)
+    own = sa.select(flags.c.participant_id).where(flags.c.study_id == study_id)
     return own.where(flags.c.participant_id.not_in(left_out))
 
 

@@ -1,6 +1,7 @@
 from collections import defaultdict
+from datetime import datetime
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from flask import Blueprint, flash, redirect, render_template, request, url_for
@@ -13,12 +14,12 @@ from app.db.transactions import Session, db
 from app.exchange.models import imported_participants
 from app.protocol.answers import answers_in
 from app.protocol.models import answers
-from app.quality.checks import NEAR_COPY
+from app.quality.checks import NEAR_COPY, Finding
 from app.quality.forms import ReasonForm
 from app.quality.models import Screening, flags
 from app.quality.near_copies import near_copies
 from app.quality.search import matching
-from app.quality.services import count_flagged, open_flags, set_excluded
+from app.quality.services import count_by_kind, count_flagged, set_excluded
 from app.recruiters.services import recruit_of
 from app.review.models import DecisionOutcome, decisions
 from app.studies.models import Group, concepts, groups, samples
@@ -45,6 +46,18 @@ _SUBMITTED = sa.select(sa.func.count()).where(
 _IMPORTED_NAME = sa.select(imported_participants.c.name)
 
 
+class _Listed(NamedTuple):
+    """A response with its list. A skipped list has one such row, without text."""
+
+    id: int
+    sample_id: int
+    shown_at: datetime | None
+    ended_at: datetime | None
+    label: str
+    text: str | None
+    invalid: bool | None
+
+
 @blueprint.get("")
 @requires(Role.RESEARCHER)
 def index(study_id: int) -> ResponseReturnValue:
@@ -57,7 +70,6 @@ def index(study_id: int) -> ResponseReturnValue:
         .where(_shown(request.args.get("show", "")))
         .order_by(participants.c.id.desc())
     )
-    kinds = open_flags(study_id, flags.c.kind, sa.func.count(flags.c.participant_id.distinct()))
     with db.read() as session:
         if search := request.args.get("q", "").strip():
             query = query.where(matching(session, study_id, search))
@@ -67,7 +79,7 @@ def index(study_id: int) -> ResponseReturnValue:
             page=page,
             flags=_flags_of(session, [row.id for row in page.rows]),
             flagged=count_flagged(session, study_id),
-            kinds=session.run(kinds.group_by(flags.c.kind).order_by(flags.c.kind)).all(),
+            kinds=count_by_kind(session, study_id),
             screening=session.get(Screening, study_id),
             grouped=len(session.run(sa.select(groups.c.id).filter_by(study_id=study_id)).all()) > 1,
         )
@@ -84,11 +96,11 @@ def _shown(show: str) -> sa.ColumnElement[bool]:
     return participants.c.included & of_kind
 
 
-def _flags_of(session: Session, participant_ids: list[int]) -> dict[int, list[Any]]:
+def _flags_of(session: Session, participant_ids: list[int]) -> dict[int, list[Finding]]:
     found = defaultdict(list)
     theirs = sa.select(flags).where(flags.c.participant_id.in_(participant_ids))
     for flag in session.run(theirs.order_by(flags.c.id)):
-        found[flag.participant_id].append(flag)
+        found[flag.participant_id].append(Finding(flag.kind, flag.evidence))
     return found
 
 
@@ -148,10 +160,10 @@ def erase(study_id: int, participant_id: int) -> ResponseReturnValue:
     return redirect(url_for(".participant", study_id=study_id, participant_id=participant_id))
 
 
-def _lists_of(session: Session, participant_id: int) -> list[list[Any]]:
+def _lists_of(session: Session, participant_id: int) -> list[list[_Listed]]:
     query = (
         sa.select(
-            *listings.c["id", "sample_id", "state", "shown_at", "ended_at"],
+            *listings.c["id", "sample_id", "shown_at", "ended_at"],
             concepts.c.label,
             responses.c.text,
             (decisions.c.outcome == DecisionOutcome.INVALID).label("invalid"),
@@ -166,4 +178,5 @@ def _lists_of(session: Session, participant_id: int) -> list[list[Any]]:
         .where(listings.c.state.in_([ListingState.SUBMITTED, ListingState.SKIPPED]))
         .order_by(listings.c.position, listings.c.id, responses.c.position)
     )
-    return [list(rows) for _, rows in groupby(session.run(query), lambda row: row.id)]
+    listed = map(_Listed._make, session.run(query))
+    return [list(rows) for _, rows in groupby(listed, lambda row: row.id)]
