@@ -20,10 +20,8 @@ blueprint = Blueprint("team", __name__, url_prefix="/studies/<int:study_id>")
 @blueprint.route("/team", methods=["GET", "POST"])
 @requires(Role.RESEARCHER)
 def members(study_id: int) -> ResponseReturnValue:
-    form, new_link = (
-        RoleForm(role=request.args.get("role", Role.CODER)),
-        f"invitation to {study_id}",
-    )
+    form = RoleForm(role=request.args.get("role", Role.CODER))
+    new_link = f"invitation to {study_id}"
     form.role.choices = [choice for choice in ROLE_CHOICES if g.role.includes(choice.value)]
     if form.validate_on_submit():
         with db.write() as session:

@@ -45,10 +45,8 @@ def index(study_id: int) -> ResponseReturnValue:
 def edit(study_id: int, concept_id: int) -> ResponseReturnValue:
     try:
         with form_session(study_id) as session:
-            study, concept = (
-                session.get_one(Study, study_id),
-                of_study(session, Concept, concept_id),
-            )
+            study = session.get_one(Study, study_id)
+            concept = of_study(session, Concept, concept_id)
             shown = services.has_been_shown(session, concept_id)
             form = ConceptForm(study.min_lists, obj=concept)
             if form.validate_on_submit():

@@ -89,10 +89,8 @@ def index(study_id: int) -> ResponseReturnValue:
         with form_session(study_id) as session:
             study = session.get_one(Study, study_id)
             protocol, question = protocol_of(session, study), group_question(session, study_id)
-            every, answers = (
-                groups.all_groups(session, study_id),
-                question.options if question else [],
-            )
+            every = groups.all_groups(session, study_id)
+            answers = question.options if question else []
             form = _allocation_form(protocol.options, answers, every)
             if form.validate_on_submit():
                 check_unchanged("answers", answers, "changed the question that chooses the group")
