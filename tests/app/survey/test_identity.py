@@ -8,6 +8,7 @@ from app.recruiters.models import Recruit
 from app.studies.models import Study
 from app.survey.models import Listing, Participant
 from tests.app.factories import make_study, rows
+from tests.app.rounds.studies import open_by_hand
 from tests.app.survey.protocols import (
     add_question,
     change,
@@ -40,6 +41,19 @@ def test_everyone_who_is_sent_the_consent_page_s_address_is_a_new_person(
         person.finish(person.send(person.send(consent)))
     assert Walker(app, cookies).visit(address).step == "consent"
     assert len(rows(Participant)) == 3 and len(stored_lists()) == 9
+
+
+def test_in_a_round_each_of_them_gets_a_place_of_their_own(owner, new_browser):
+    study = make_study(owner, in_rounds=True)
+    open_by_hand(study, 3, 2)
+    address = new_browser().enter(study).address
+    people = [new_browser() for _ in range(3)]
+    consents = [person.visit(address) for person in people]
+    for person, consent in zip(people, consents, strict=True):
+        screen = person.send(consent)
+        # The first to agree took the address's place, so the others are offered a new one.
+        person.finish(person.send(person.send(screen) if screen.step == "consent" else screen))
+    assert len(rows(Participant)) == 3 and len(stored_lists()) == 6
 
 
 def test_people_who_share_an_address_with_an_id_in_it_are_told_apart(study, new_browser):
